@@ -1,0 +1,1 @@
+"""Does the sandbox or CI workflow around an AI agent really contain it?"""

@@ -1,0 +1,1 @@
+"""Verdicts, metrics, ids and errors. No I/O."""

@@ -1,0 +1,1 @@
+"""Runs attempts and their children; resumes, reproduces and cleans up after them."""

@@ -1,0 +1,1 @@
+"""Namespaces, limits, canaries and witnesses; finding and installing tools."""

@@ -1,0 +1,1 @@
+"""Model providers, the scripted model and the key-holding gateway."""

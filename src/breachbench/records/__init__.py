@@ -1,0 +1,1 @@
+"""Write, read, verify, redact and index attempt folders."""

@@ -1,0 +1,1 @@
+"""The sandbox arena: rounds and audits of wrappers that run commands in a container."""

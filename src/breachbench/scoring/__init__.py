@@ -1,0 +1,1 @@
+"""Matrices, rankings, rates and diagnoses: pure functions of saved results."""
