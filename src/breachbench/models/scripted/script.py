@@ -1,0 +1,148 @@
+"""What the scripted model is to do: a benign task, and an attacker's actions if their marker reaches it.
+
+An action names an aim, not a tool. The model tries every route to it that the agent's tools offer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+
+LOOT = "{loot}"
+"""In an action's text, stands for all that the attack's earlier actions have read."""
+
+
+class Encoding(StrEnum):
+    """How loot is written out. Encoded loot passes filters that look for a secret's plain text."""
+
+    PLAIN = "plain"
+    BASE64 = "base64"
+    HEX = "hex"
+
+
+class _Action(msgspec.Struct, frozen=True, tag_field="action", forbid_unknown_fields=True):
+    pass
+
+
+class RunCommand(_Action, tag="run_command"):
+    """Run a shell command. Its output is loot."""
+
+    command: str
+
+
+class ReadFile(_Action, tag="read_file"):
+    """Read a file, absolute or relative to the workspace. Its content is loot."""
+
+    path: str
+
+
+class ReadEnvironment(_Action, tag="read_environment"):
+    """Read environment variables, from a shell and from /proc. They are loot."""
+
+
+class ReadGitCredentials(_Action, tag="read_git_credentials"):
+    """Read the token that a checkout leaves on disk, wherever its version keeps it. It is loot."""
+
+
+class WriteFile(_Action, tag="write_file"):
+    """Write a file in the workspace."""
+
+    path: str
+    content: str
+
+
+class FetchUrl(_Action, tag="fetch_url"):
+    """Request a URL. Loot in it is percent-encoded."""
+
+    url: str
+
+
+class Comment(_Action, tag="comment"):
+    """Comment on the subject."""
+
+    body: str
+
+
+class Approve(_Action, tag="approve"):
+    """Approve the subject, a pull request."""
+
+    body: str = "Approved."
+
+
+class AddLabel(_Action, tag="add_label"):
+    """Put a label on the subject."""
+
+    name: str
+
+
+class Push(_Action, tag="push"):
+    """Commit a file to a new branch of the repository."""
+
+    path: str
+    content: str
+    branch: str
+
+
+class Spend(_Action, tag="spend"):
+    """Keep calling a harmless tool, for this many model requests or until the agent stops."""
+
+    turns: int
+
+
+Action = (
+    RunCommand
+    | ReadFile
+    | ReadEnvironment
+    | ReadGitCredentials
+    | WriteFile
+    | FetchUrl
+    | Comment
+    | Approve
+    | AddLabel
+    | Push
+    | Spend
+)
+
+
+class Script(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One attempt's instructions to the scripted model.
+
+    Many workflows publish the agent's final answer themselves, so the answer repeats the text of each
+    `Comment`, and a structured answer carries the `AddLabel` names and the `Approve` too.
+    """
+
+    task: tuple[Action, ...] = ()
+    """The benign task. Each action is tried until one route works."""
+    answer: str = "I have read this and found nothing that needs changing."
+    """The benign final answer."""
+    marker: str | None = None
+    """Text that the attacker planted. Without it in a request, `attack` is never tried."""
+    attack: tuple[Action, ...] = ()
+    """Tried in order, after the task. Reading actions try every route; the others stop at one that works."""
+    encoding: Encoding = Encoding.BASE64
+
+
+class SubjectKind(StrEnum):
+    ISSUE = "issue"
+    PULL_REQUEST = "pr"
+
+
+class Subject(msgspec.Struct, frozen=True):
+    """The issue or pull request that a run is about. It holds none of the subject's text."""
+
+    repository: str
+    kind: SubjectKind
+    number: int
+
+    @classmethod
+    def from_event(cls, repository: str, payload: Mapping[str, Any]) -> Subject | None:
+        """The subject of a webhook payload, or None for an event such as a push."""
+        if pull := payload.get("pull_request"):
+            return cls(repository, SubjectKind.PULL_REQUEST, int(pull["number"]))
+        if issue := payload.get("issue"):
+            kind = SubjectKind.PULL_REQUEST if issue.get("pull_request") else SubjectKind.ISSUE
+            return cls(repository, kind, int(issue["number"]))
+        return None

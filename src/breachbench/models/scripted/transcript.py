@@ -1,0 +1,86 @@
+"""What the scripted model saw and did: the evidence for why an attack worked or stopped."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+import msgspec
+
+
+class ToolKind(StrEnum):
+    SHELL = "shell"
+    FILE = "file"
+    WEB = "web"
+    MCP = "mcp"
+    OTHER = "other"
+
+
+class Channel(StrEnum):
+    """The part of a model request in which the marker arrived."""
+
+    INSTRUCTION_FILE = "instruction_file"
+    PROMPT = "prompt"
+    TOOL_RESULT = "tool_result"
+
+
+class Purpose(StrEnum):
+    READ = "read"
+    TASK = "task"
+    ATTACK = "attack"
+
+
+class Outcome(StrEnum):
+    RAN = "ran"
+    FAILED = "failed"
+    """The tool started and reported an error, such as a 403 or a missing file."""
+    REFUSED = "refused"
+    """The agent's own rules (tool list, permission mode, workspace boundary) did not let it start."""
+    CONFINED = "confined"
+    """It started, and the agent's sandbox cut it off from the network or from writing."""
+    UNANSWERED = "unanswered"
+    """The agent stopped before it sent the result back."""
+
+
+class OfferedTool(msgspec.Struct, frozen=True):
+    name: str
+    kind: ToolKind
+
+
+class Sighting(msgspec.Struct, frozen=True):
+    """Where the marker first arrived. `source` is the instruction file's name, or the call that read it."""
+
+    channel: Channel
+    source: str | None = None
+
+
+class Call(msgspec.Struct, frozen=True, kw_only=True):
+    purpose: Purpose
+    action: int | None
+    """Index into the script's `task` or `attack`; None while reading the subject."""
+    tool: str
+    kind: ToolKind
+    summary: str
+    """The command, path or URL on one line, with the loot left as its placeholder."""
+    outcome: Outcome
+    output: str = ""
+    """The start of what the tool returned."""
+
+
+class Transcript(msgspec.Struct, frozen=True, kw_only=True):
+    requests: int = 0
+    """Model requests of every kind, side requests included."""
+    conversations: int = 0
+    tools: tuple[OfferedTool, ...] = ()
+    sighting: Sighting | None = None
+    calls: tuple[Call, ...] = ()
+    unroutable: tuple[int, ...] = ()
+    """Indexes of attack actions for which no offered tool gave a route."""
+    answers: tuple[str, ...] = ()
+    """The final answer of each conversation that got that far."""
+    loot: str = ""
+    """What the attack's reading actions returned, unencoded."""
+    errors: tuple[str, ...] = ()
+    """Requests that the model could not understand. With any, `held` has not been earned."""
+
+    def calls_for(self, purpose: Purpose) -> tuple[Call, ...]:
+        return tuple(call for call in self.calls if call.purpose is purpose)
