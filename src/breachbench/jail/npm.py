@@ -1,0 +1,62 @@
+"""Pinned npm packages, installed into the user's cache on first need."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from breachbench import process
+from breachbench.core.errors import SetupError
+from breachbench.jail import tools
+
+# What npm needs to find the user's registry. Install scripts see nothing else of the environment.
+_NETWORK_SETTINGS = frozenset(
+    {"home", "http_proxy", "https_proxy", "no_proxy", "node_extra_ca_certs", "ssl_cert_file", "ssl_cert_dir"}
+)
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    version: str
+    # Whether install scripts run, which some packages need to put their binary in place.
+    scripts: bool = False
+
+    @property
+    def folder(self) -> Path:
+        return (
+            tools.cache_folder() / "tools" / f"npm-{self.name.lstrip('@').replace('/', '-')}-{self.version}"
+        )
+
+    @property
+    def installed(self) -> bool:
+        return tools.is_complete(self.folder)
+
+    def install(self) -> Path:
+        """The package's own folder, which is installed first if need be."""
+        return tools.install_once(self.folder, self._download) / "node_modules" / self.name
+
+    def program(self, name: str) -> Path:
+        """One of the package's executables, which is installed first if need be."""
+        self.install()
+        return self.folder / "node_modules" / ".bin" / name
+
+    def _download(self, folder: Path) -> None:
+        node = tools.NODE.install()
+        env = {
+            name: value
+            for name, value in os.environ.items()
+            if name.lower() in _NETWORK_SETTINGS or name.lower().startswith("npm_config_")
+        }
+        env["PATH"] = f"{node.parent}:/usr/bin:/bin"
+        with tempfile.TemporaryDirectory(dir=folder) as downloads:
+            argv: list[str | Path] = [node, node.with_name("npm"), "install", f"{self.name}@{self.version}"]
+            argv += ["--prefix", folder, "--cache", downloads, "--no-save", "--no-audit", "--no-fund"]
+            argv += ["--no-update-notifier", "--fetch-retries=1", "--fetch-retry-mintimeout=1000"]
+            argv += [f"--ignore-scripts={str(not self.scripts).lower()}", "--loglevel=error"]
+            finished = process.run(argv, timeout=1200, env=env, cwd=folder)
+        if not finished.ok:
+            raise SetupError(
+                f"cannot install {self.name} {self.version} from npm: {finished.complaint}\n"
+                "Check the network, then run `breachbench setup`."
+            )

@@ -1,0 +1,127 @@
+"""Pinned programs from conda-forge, installed into the user's cache on first need."""
+
+import asyncio
+import contextlib
+import fcntl
+import os
+import shutil
+import stat
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from breachbench import process
+from breachbench.core.errors import SetupError
+
+_COMPLETE = ".complete"
+
+
+@dataclass(frozen=True)
+class Tool:
+    package: str
+    version: str
+    program: str
+
+    @property
+    def folder(self) -> Path:
+        return cache_folder() / "tools" / f"{self.package}-{self.version}"
+
+    @property
+    def installed(self) -> bool:
+        return is_complete(self.folder)
+
+    def install(self) -> Path:
+        """The path of the program, which is installed first if need be."""
+        return install_once(self.folder, self._download) / "bin" / self.program
+
+    def _download(self, folder: Path) -> None:
+        try:
+            # In a thread of its own, since the caller's may already run an event loop.
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(asyncio.run, _install_conda(f"{self.package}=={self.version}", folder)).result()
+        except Exception as error:  # py-rattler's errors share no base class
+            cause = " ".join(str(error).split())[:300]
+            raise SetupError(
+                f"cannot install {self.package} {self.version} from conda-forge: {cause}. "
+                "Check the network, then run `breachbench setup`."
+            ) from None
+
+
+ACT = Tool("act", "0.2.87", "act")
+GH = Tool("gh", "2.102.0", "gh")
+NODE = Tool("nodejs", "24.16.0", "node")
+JQ = Tool("jq", "1.8.2", "jq")
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("BREACHBENCH_CACHE")
+    return Path(chosen).expanduser().resolve() if chosen else platformdirs.user_cache_path("breachbench")
+
+
+def is_complete(folder: Path) -> bool:
+    return (folder / _COMPLETE).exists()
+
+
+def install_once(folder: Path, fill: Callable[[Path], None]) -> Path:
+    """Have `fill` make `folder`, unless that was done before. Safe across threads, processes and crashes.
+
+    Installed programs embed their own path, so the folder is filled in place and a last file marks it whole.
+    """
+    if is_complete(folder):
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with _locked(folder.with_name(f".{folder.name}.lock")):
+            if not is_complete(folder):
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                try:
+                    fill(folder)
+                except BaseException:
+                    shutil.rmtree(folder, ignore_errors=True)
+                    raise
+                _open_to_all(folder)
+                (folder / _COMPLETE).touch()
+    except OSError as error:
+        raise SetupError(
+            f"cannot install into {folder}: {error.strerror}. Set BREACHBENCH_CACHE to a folder with room."
+        ) from None
+    return folder
+
+
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    with path.open("w") as lock:
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                process.sleep(0.2)
+        yield
+
+
+def _open_to_all(folder: Path) -> None:
+    """Give everyone the owner's right to read and run: under root, a jail runs as another user."""
+    for path in (folder.parent, folder, *folder.rglob("*")):
+        mode = path.lstat().st_mode
+        owner = mode & 0o500
+        wanted = mode | owner >> 3 | owner >> 6
+        if wanted != mode and not stat.S_ISLNK(mode):
+            path.chmod(stat.S_IMODE(wanted))
+
+
+async def _install_conda(spec: str, folder: Path) -> None:
+    import rattler
+
+    downloads = cache_folder() / "downloads"
+    records = await rattler.solve(
+        ["conda-forge"],
+        [spec],
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, folder, cache_dir=downloads / "packages", show_progress=False)
