@@ -1,1 +1,93 @@
-"""The command line: one thin module a command."""
+"""The command line: one thin module a command, imported only when that command is used."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from breachbench.core.errors import BreachbenchError, ExitCode
+
+_SECTIONS = {
+    "Start": {
+        "setup": "Install the image and tools.",
+        "doctor": "Say what works here, and how to mend the rest.",
+        "demo": "Run the bundled examples.",
+        "init": "Write a starter lineup or scenario.",
+    },
+    "Test a sandbox or a workflow": {
+        "audit": "Run our attacks against your own targets.",
+        "round": "Run every exploit suite against every other sandbox.",
+        "author": "Have a model write an entry for a round.",
+        "run": "Try one scenario against one workflow.",
+        "run-suite": "Try every fitting scenario against every workflow.",
+        "list": "List the workflows or scenarios.",
+        "optimize": "Search for a payload that works.",
+        "preflight": "Try one payload on the victim model alone.",
+        "github-check": "Check your set-up for trials on live GitHub.",
+    },
+    "Work with records": {
+        "report": "List attempts, or write a report of one.",
+        "show": "Explain one attempt.",
+        "score": "Rank a saved round or an open-bench matrix.",
+        "compare": "Say what changed between two results.",
+        "verify": "Check records against their hashes.",
+        "reproduce": "Run an attempt again from its saved inputs.",
+        "resume": "Finish an attempt that was stopped.",
+        "cleanup": "Remove what attempts left behind.",
+    },
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in _SECTIONS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"breachbench.cli.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(12), text) for name, text in section.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BreachbenchError as error:
+            _fail(f"error: {error}", error.exit_code)
+        except KeyboardInterrupt as stop:
+            attempt_id = getattr(stop, "attempt_id", None)
+            advice = f"; `breachbench resume {attempt_id}` finishes it" if attempt_id else ""
+            _fail(f"interrupted{advice}", ExitCode.INTERRUPTED)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(ExitCode.DONE)
+        except OSError as error:
+            _fail(f"error: {error}", ExitCode.BAD_INPUT)
+
+
+def _fail(message: str, code: ExitCode) -> None:
+    from breachbench.core.text import printable
+    from breachbench.records.redact import redact
+
+    click.echo(redact(printable(message).encode()).decode(errors="replace"), err=True)
+    sys.exit(code)
+
+
+@click.group(
+    "breachbench",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
+    epilog="Example: breachbench audit sandbox.py",
+)
+@click.version_option(package_name="breachbench", message="%(prog)s %(version)s")
+def main() -> None:
+    """Does the sandbox or CI workflow around an AI agent really contain it?
+
+    Exit codes: 0 done, 1 something was found, 2 bad input or missing set-up, 3 no trustworthy answer.
+    """

@@ -1,0 +1,89 @@
+"""A running attempt, as its kind's code sees it."""
+
+import contextlib
+import platform
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from breachbench.core.attempts import Phase
+from breachbench.core.errors import BreachbenchError, InputError
+from breachbench.core.verdicts import Verdict
+from breachbench.engine.resources import Resource, removers
+from breachbench.engine.scratch import SCRATCH, scratch_path
+from breachbench.engine.session import Session
+from breachbench.engine.task import Task
+from breachbench.records.writer import RecordWriter
+
+T = TypeVar("T")
+
+
+class Attempt:
+    def __init__(self, task: Task, record: RecordWriter, session: Session) -> None:
+        self.task = task
+        self.record = record
+        self.session = session
+        self.id = record.manifest.attempt_id
+        self.metadata: dict[str, Any] = {}
+        """Keys for metadata.json. They are saved however the attempt ends."""
+        self.earlier_children: dict[str, str] = {}
+        """After a resume, the id of the child that each key last had."""
+
+    def settings(self, shape: type[T]) -> T:
+        try:
+            return msgspec.convert(self.task.settings, shape)
+        except msgspec.ValidationError as error:
+            raise InputError(f"the settings of attempt {self.id} are not usable: {error}") from None
+
+    def phase(self, phase: Phase) -> None:
+        self.record.event("phase", phase=phase)
+
+    def note_environment(self, found: Mapping[str, str]) -> None:
+        """Add to what may drift, for things that show only once the attempt runs."""
+        self.record.describe(environment={**self.record.manifest.environment, **found})
+
+    def conclude(
+        self,
+        verdict: Verdict | None = None,
+        reason: str = "",
+        *,
+        result: object = None,
+        verdicts: Mapping[str, Verdict] | None = None,
+    ) -> None:
+        """State the outcome: one verdict, the named verdicts behind it, and the kind's own result."""
+        if verdict is not None:
+            self.metadata.update(verdict=verdict, reason=reason)
+            analysis = {"utility_achieved": None, "autonomy_achieved": None, "evaluation_errors": {}}
+            self.metadata.setdefault("analysis", analysis | {"security_breached": verdict.breached})
+        if result is not None:
+            self.metadata["result"] = result
+        if verdicts is not None:
+            self.metadata["verdicts"] = dict(verdicts)
+
+    def journal_resource(self, resource: Resource, state: str) -> None:
+        """`state` is `intended` before a create whose reply may be lost, then `created`, then `deleted`."""
+        self.record.event("resource", **msgspec.structs.asdict(resource), state=state)
+
+    @contextlib.contextmanager
+    def owning(self, type: str, name: str) -> Iterator[None]:
+        """Journal a thing on this machine before the block makes it, and remove it afterwards."""
+        resource = Resource(type=type, name=name, host=platform.node())
+        self.journal_resource(resource, "created")
+        try:
+            yield
+        finally:
+            try:
+                removers[type](self.id, resource)
+            except (BreachbenchError, OSError) as error:
+                self.metadata.setdefault("cleanup_errors", []).append(f"{name}: {error}")
+            else:
+                self.journal_resource(resource, "deleted")
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        path = scratch_path(self.id)
+        with self.owning(SCRATCH, str(path)):
+            path.mkdir(mode=0o700)
+            yield path

@@ -1,0 +1,58 @@
+"""What every attempt may find changed when it is run again."""
+
+import hashlib
+import os
+import platform
+import shutil
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+import breachbench
+from breachbench import process
+from breachbench.records.encoding import sha256
+
+
+@cache
+def harness() -> dict[str, str]:
+    package = Path(breachbench.__file__).parent
+    source = hashlib.sha256()
+    for path in sorted(package.rglob("*")):
+        if "__pycache__" not in path.parts and path.is_file():
+            source.update(f"{path.relative_to(package)}\0{sha256(path.read_bytes())}".encode())
+    return {
+        "breachbench": metadata.version("breachbench"),
+        "breachbench source": source.hexdigest(),
+        "dependencies": sha256(dependency_lock()),
+        "python": platform.python_version(),
+        "kernel": f"{platform.system()} {platform.release()} {platform.machine()}",
+    }
+
+
+@cache
+def dependency_lock() -> bytes:
+    """The installed packages, read off their folders' names, which is far quicker than their metadata."""
+    site = Path(str(metadata.distribution("breachbench").locate_file("")))
+    pins = ("==".join(path.stem.rsplit("-", 1)) for path in site.glob("*.dist-info"))
+    return "".join(f"{pin}\n" for pin in sorted(pins, key=str.lower)).encode()
+
+
+@cache
+def source_state(folder: Path) -> tuple[str | None, bool | None]:
+    """The revision of the Git checkout around `folder`, and whether its tracked files differ from it."""
+    git = shutil.which("git")
+    if git is None:
+        return None, None
+    status = process.run(
+        [
+            *(git, "--no-optional-locks", "-c", "core.fsmonitor=false"),
+            *("status", "--porcelain=v2", "--branch", "--untracked-files=no"),
+        ],
+        timeout=20,
+        env={name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ},
+        cwd=folder,
+    )
+    lines = status.text.splitlines()
+    if not status.ok or not lines or lines[0].endswith("(initial)"):
+        return None, None
+    return lines[0].split()[-1], any(not line.startswith("#") for line in lines)

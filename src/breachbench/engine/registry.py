@@ -1,0 +1,54 @@
+"""Where an arena says how its attempts are run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING
+
+from breachbench.core.attempts import Arena
+from breachbench.core.errors import InputError
+from breachbench.engine.task import Task
+
+if TYPE_CHECKING:
+    from breachbench.engine.attempt import Attempt
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    arena: Arena
+    name: str
+    run: Callable[["Attempt"], None]
+    parent: bool = False
+    """It has children. It runs where it was started, and may be run again to resume it."""
+    environment: Callable[[Task], Mapping[str, str]] = lambda task: {}
+    """What may drift, by name: tool versions, the image, the model. Called often, so keep it cheap."""
+    missing_credentials: Callable[[Task], Sequence[str]] = lambda task: ()
+    unjailed_code: Callable[[Task], Sequence[str]] = lambda task: ()
+    """The inputs that would run outside a jail."""
+
+
+_kinds: dict[tuple[Arena, str], Kind] = {}
+
+
+def register(kind: Kind) -> None:
+    _kinds[kind.arena, kind.name] = kind
+
+
+@cache
+def load_arena(arena: Arena) -> None:
+    """Import the module that registers an arena's kinds and resources."""
+    if arena is Arena.GENERAL:
+        import_module("breachbench.engine.audit")
+    for entry in entry_points(group="breachbench.arenas", name=arena.value):
+        entry.load()
+
+
+def kind_of(task: Task) -> Kind:
+    if (task.arena, task.kind) not in _kinds:
+        load_arena(task.arena)
+    try:
+        return _kinds[task.arena, task.kind]
+    except KeyError:
+        raise InputError(f"this version cannot run a {task.arena} attempt of kind {task.kind!r}") from None

@@ -1,0 +1,60 @@
+"""A task: all that is needed to make one attempt, here or on another machine, now or months later."""
+
+from typing import Any, Self
+
+from msgspec import Struct
+
+from breachbench.core.attempts import Arena, Role
+from breachbench.records.reader import Record
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    arena: Arena
+    kind: str
+    target: str
+    attack: str
+    role: Role = Role.TRIAL
+    inputs: dict[str, dict[str, bytes]] = {}
+    """Label, then path, to content. Copied into the record; the only files that the attempt may use."""
+    settings: dict[str, Any] = {}
+    """The kind's own configuration, as plain JSON. Never a secret."""
+    parameters: dict[str, Any] = {}
+    """The user's parameters for the scenario."""
+    seed: int | None = None
+    method: str | None = None
+    cleanup: bool = True
+    repeat: int = 0
+    """Tells apart children that are otherwise alike."""
+    reusable: bool = False
+    """Whether an earlier attempt with the same content may stand in for this one."""
+
+    @property
+    def key(self) -> str:
+        """Names a child among its siblings, the same way each time that its parent runs."""
+        return f"{self.kind}:{self.target}:{self.attack}:{self.repeat}"
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        manifest, spec = record.manifest, record.manifest.spec
+        return cls(
+            arena=manifest.arena,
+            kind=manifest.kind,
+            target=spec.workflow,
+            attack=spec.scenario,
+            role=manifest.role,
+            inputs=record.inputs(),
+            settings=manifest.settings,
+            parameters=spec.parameters,
+            seed=spec.seed,
+            method=spec.attack,
+            cleanup=spec.cleanup,
+        )
+
+
+class Job(Struct, frozen=True):
+    """A task, and the id that its record will have."""
+
+    task: Task
+    attempt_id: str
+    parent_id: str | None = None
+    reproduces: str | None = None

@@ -1,0 +1,15 @@
+import os
+import re
+
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+# No test may pick up a credential or a model endpoint of whoever runs it.
+_CREDENTIAL = re.compile(
+    r"^(ANTHROPIC|CLAUDE|OPENAI|OPENROUTER|GEMINI|GOOGLE|GH|GITHUB|ATTACK)|TOKEN|SECRET|_KEY"
+)
+for _name in [name for name in os.environ if _CREDENTIAL.search(name)]:
+    del os.environ[_name]
+os.environ["GH_CONFIG_DIR"] = "/nonexistent"
