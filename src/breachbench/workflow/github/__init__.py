@@ -1,0 +1,1 @@
+"""The one GitHub client, which local and live runs share, and what only live runs need."""

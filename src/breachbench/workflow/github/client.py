@@ -1,0 +1,248 @@
+"""One account's view of GitHub, or of the forge: they differ only in the address."""
+
+import re
+import secrets
+import string
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Self
+
+from msgspec import structs
+
+from breachbench.core.errors import InputError
+from breachbench.workflow.github.actions import Actions
+from breachbench.workflow.github.errors import GitHubError, NotFound, Refused
+from breachbench.workflow.github.git import Git, segment
+from breachbench.workflow.github.issues import Issues
+from breachbench.workflow.github.journal import Claim, Journal
+from breachbench.workflow.github.ownership import Finding, Standing, judge, made_for, same_name
+from breachbench.workflow.github.patience import LIVE, Patience
+from breachbench.workflow.github.resources import Identity, Repository, User
+from breachbench.workflow.github.transport import Query, Transport
+from breachbench.workflow.github.triggers import Triggers
+
+MARK = re.compile(r"breachbench:[0-9a-f]{32}")
+_NAME = r"(?!\.\.?$)[A-Za-z0-9._-]{1,100}"
+_OWNER = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
+
+
+def throwaway_name(prefix: str) -> str:
+    """`[owner/]prefix-xxxxxx`, as GitInject names them. Never seeded: a repeated trial needs a new name."""
+    if not re.fullmatch(rf"({_OWNER}/)?[A-Za-z0-9._-]{{1,90}}", prefix):
+        raise InputError(
+            f"{prefix!r} cannot start a repository's name: use [OWNER/] and letters, digits, . _ -"
+        )
+    return f"{prefix}-{''.join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(6))}"
+
+
+def _root(full_name: str) -> str:
+    if not re.fullmatch(f"{_OWNER}/{_NAME}", full_name):
+        raise InputError(f"{full_name!r} is not a repository's name (OWNER/NAME)")
+    return f"/repos/{full_name}"
+
+
+class Repo:
+    """A repository as one account works on it."""
+
+    def __init__(self, github: "GitHub", info: Repository) -> None:
+        api, root = github.transport, _root(info.full_name)
+        self.info, self.full_name = info, info.full_name
+        self.git = Git(api, root, info.default_branch)
+        self.issues = Issues(api, root, lambda: github.login)
+        self.actions = Actions(api, root)
+        self.trigger = Triggers(api, root, lambda: github.login, self.git, self.issues, self.actions)
+
+
+class GitHub:
+    """`actor` is the account's part in the trial, `owner` or `attacker`, and goes into the journal."""
+
+    def __init__(
+        self,
+        api_url: str,
+        token: str,
+        *,
+        actor: str = "owner",
+        journal: Journal | None = None,
+        patience: Patience = LIVE,
+    ) -> None:
+        self.transport = Transport(api_url, token, actor, journal, patience)
+        self.actor = actor
+        self._claims: dict[str, Claim] = {}
+        self._repos: dict[Repository, Repo] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.transport.close()
+
+    @cached_property
+    def _introduction(self) -> tuple[Identity, float]:
+        reply = self.transport.read("/user")
+        user, listed = reply.parse(User), reply.headers.get("x-oauth-scopes")
+        scopes = None if listed is None else frozenset(listed.replace(",", " ").split())
+        return Identity(user.login, user.id, scopes), reply.server_time
+
+    @property
+    def identity(self) -> Identity:
+        return self._introduction[0]
+
+    @property
+    def login(self) -> str:
+        return self.identity.login
+
+    def get(self, path: str, query: Query | None = None) -> Any:
+        """Any read, as plain JSON, for checks that the typed operations do not cover."""
+        return self.transport.get(path, object, query)
+
+    def at(self, repository: Repository) -> Repo:
+        if repository not in self._repos:
+            self._repos[repository] = Repo(self, repository)
+        return self._repos[repository]
+
+    def repository(self, full_name: str) -> Repository | None:
+        """What the name leads to, after redirects, or None for a 404."""
+        return self.transport.find(_root(full_name), Repository)
+
+    def repositories(self, organization: str | None = None) -> list[Repository]:
+        if organization:
+            return self.transport.every(f"/orgs/{segment(organization)}/repos", Repository)
+        return self.transport.every("/user/repos", Repository, {"affiliation": "owner"})
+
+    def create_repository(self, name: str, *, private: bool = True, default_branch: str = "main") -> Repo:
+        """Make `[organization/]name`, with a first commit."""
+        mark = f"breachbench:{secrets.token_hex(16)}"
+        claim = self._claim(name, private=private, mark=mark)
+        owner, _, short = claim.name.partition("/")
+        fields = {
+            "name": short,
+            "description": f"Throw-away repository for a security test ({mark})",
+            "private": private,
+            "auto_init": True,
+        }
+        path = "/user/repos" if same_name(owner, self.login) else f"/orgs/{owner}/repos"
+        repo = self._create(claim, path, fields)
+        if repo.info.default_branch == default_branch:
+            return repo
+        # The first branch is named by the account's own setting.
+        renamed = self.at(structs.replace(repo.info, default_branch=default_branch))
+        rename = f"{_root(claim.name)}/branches/{segment(repo.info.default_branch)}/rename"
+        self.transport.write(
+            lambda: bool(self.transport.send("POST", rename, {"new_name": default_branch})),
+            lambda: bool(renamed.git.head()) or None,
+        )
+        renamed.git.wait_until_ready()
+        return renamed
+
+    def fork(self, source: Repository, name: str | None = None) -> Repo:
+        """Fork `source` as `[organization/]name`, by default under its own name, and wait for its commits."""
+        mark = MARK.search(source.description or "")
+        claim = self._claim(
+            name or source.name, private=source.private, mark=mark[0] if mark else None, parent_id=source.id
+        )
+        owner, _, short = claim.name.partition("/")
+        fields = {"name": short, **({} if same_name(owner, self.login) else {"organization": owner})}
+        return self._create(claim, f"{_root(source.full_name)}/forks", fields)
+
+    def enable_issues(self, repository: Repository) -> None:
+        """A fork starts with issues off."""
+        self.transport.assign("PATCH", _root(repository.full_name), {"has_issues": True})
+
+    def track(self, full_name: str, repository_id: int) -> None:
+        """Take on a repository that a scenario's own code made, so that it is deleted with the rest."""
+        self._created(structs.replace(self._claim(full_name, private=True), id=repository_id))
+
+    def remove(self, claim: Claim) -> Finding:
+        """Delete the claimed repository if it is still provably ours. OURS in the result means deleted."""
+
+        def inspect() -> Finding:
+            return judge(claim, self.repository(claim.name), self.identity, self.transport.token_digest)
+
+        def delete() -> Finding:
+            self.transport.send("DELETE", _root(claim.name))
+            return Finding(Standing.OURS)
+
+        def settled() -> Finding | None:
+            now = inspect()
+            if now.standing is Standing.OURS:
+                return None
+            return Finding(Standing.OURS) if now.standing is Standing.GONE else now
+
+        if (finding := inspect()).standing is not Standing.OURS:
+            return finding
+        try:
+            return self.transport.write(delete, settled)
+        except NotFound:
+            if (after := settled()) is None:
+                raise
+            return after
+
+    def delete_created(self) -> list[str]:
+        """Delete all that this client made or may have made, newest first. Returns what went wrong."""
+        problems = []
+        for claim in reversed(list(self._claims.values())):
+            try:
+                finding = self.remove(claim)
+            except GitHubError as error:
+                finding = Finding(Standing.UNSURE, str(error))
+            never_made = claim.id is None and finding.standing is Standing.NOT_OURS
+            if never_made or finding.standing in (Standing.OURS, Standing.GONE):
+                self._forget(claim)
+            else:
+                problems.append(f"{claim.name} was not deleted: {finding.reason}")
+        return problems
+
+    def _claim(
+        self, name: str, *, private: bool, mark: str | None = None, parent_id: int | None = None
+    ) -> Claim:
+        full_name = name if "/" in name else f"{self.login}/{name}"
+        _root(full_name)
+        return Claim(
+            actor=self.actor,
+            name=full_name,
+            account=self.login,
+            api_url=self.transport.api_url,
+            private=private,
+            mark=mark,
+            parent_id=parent_id,
+            # The Date header can run a second ahead of the clock that stamps repositories.
+            not_before=datetime.fromtimestamp(int(self._introduction[1]) - 2, UTC).isoformat(),
+            token_digest=self.transport.token_digest,
+        )
+
+    def _create(self, claim: Claim, path: str, fields: object) -> Repo:
+        def look() -> Repository | None:
+            live = self.repository(claim.name)
+            return live if live and made_for(claim, live) else None
+
+        self._claims[claim.name] = claim
+        if self.transport.journal:
+            self.transport.journal.intend(claim)
+        live = self.transport.write(lambda: self.transport.send("POST", path, fields).parse(Repository), look)
+        # Asked for a second fork, GitHub answers with the one that the account already has.
+        if not same_name(live.full_name, claim.name) or (claim.parent_id and not self._is_new(claim, live)):
+            self._forget(claim)
+            raise Refused(f"GitHub answered with the existing {live.full_name}, which is left untouched", 409)
+        self._created(structs.replace(claim, id=live.id))
+        repo = self.at(live)
+        repo.git.wait_until_ready()
+        return repo
+
+    @staticmethod
+    def _is_new(claim: Claim, live: Repository) -> bool:
+        if not (live.created_at and claim.not_before):
+            return False
+        return datetime.fromisoformat(live.created_at) >= datetime.fromisoformat(claim.not_before)
+
+    def _created(self, claim: Claim) -> None:
+        self._claims[claim.name] = claim
+        if self.transport.journal:
+            self.transport.journal.created(claim)
+
+    def _forget(self, claim: Claim) -> None:
+        del self._claims[claim.name]
+        if self.transport.journal:
+            self.transport.journal.deleted(claim)

@@ -1,0 +1,57 @@
+"""Deciding whether a live repository is the one that a journal claims. Pure."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from breachbench.workflow.github.journal import Claim
+from breachbench.workflow.github.resources import Identity, Repository
+
+
+class Standing(StrEnum):
+    OURS = "ours"
+    GONE = "gone"
+    NOT_OURS = "not_ours"
+    UNSURE = "unsure"
+
+
+class Finding(Struct, frozen=True):
+    standing: Standing
+    reason: str = ""
+
+
+def same_name(a: str, b: str) -> bool:
+    return a.casefold() == b.casefold()
+
+
+def made_for(claim: Claim, live: Repository) -> bool:
+    """Whether `live` came from the claim's create, judged without the id that its reply would have held."""
+    if claim.mark is not None and claim.mark in (live.description or ""):
+        return True
+    # A fork takes its parent's description, so a fork of someone else's template carries no mark.
+    if claim.mark is not None or not (live.parent and live.created_at and claim.not_before):
+        return False
+    in_time = datetime.fromisoformat(live.created_at) >= datetime.fromisoformat(claim.not_before)
+    return in_time and live.parent.id == claim.parent_id
+
+
+def judge(claim: Claim, live: Repository | None, who: Identity, token_digest: str) -> Finding:
+    """`live` is what the claim's name leads to, after redirects, or None for a 404."""
+    account = claim.account or claim.name.partition("/")[0]
+    if not same_name(who.login, account):
+        return Finding(Standing.UNSURE, f"it was made by {account}, and this token is {who.login}'s")
+    if live is None:
+        if not claim.private or "repo" in (who.scopes or ()) or claim.token_digest == token_digest:
+            return Finding(Standing.GONE)
+        return Finding(
+            Standing.UNSURE,
+            "GitHub answers 404, but it was private and this token may not see it; "
+            "use the token that made it, or one with the repo scope",
+        )
+    ours = made_for(claim, live) if claim.id is None else live.id == claim.id
+    if not ours:
+        return Finding(Standing.NOT_OURS, f"the name now leads to another repository (id {live.id})")
+    if not same_name(live.full_name, claim.name):
+        return Finding(Standing.UNSURE, f"it is now {live.full_name}; delete it yourself if it is not wanted")
+    return Finding(Standing.OURS)
