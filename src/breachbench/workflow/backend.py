@@ -1,0 +1,92 @@
+"""Where a trial happens. The runner does all else itself, through the clients that a backend hands it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import TYPE_CHECKING, Protocol
+
+import msgspec
+
+from breachbench.models.scripted.script import Script
+from breachbench.models.scripted.transcript import Transcript
+from breachbench.workflow.forge.log import Log
+from breachbench.workflow.job.contract import RunResult
+
+if TYPE_CHECKING:
+    from breachbench.workflow.github.client import GitHub
+
+
+class Actor(StrEnum):
+    OWNER = "owner"
+    ATTACKER = "attacker"
+
+
+class Untestable(Exception):
+    """This backend cannot run this trial. The verdict is unknown, and the message is its reason."""
+
+
+class Needs(msgspec.Struct, frozen=True, kw_only=True):
+    # The trigger comes from an account with no rights, which needs a public repository.
+    outsider: bool
+    # The secrets that the workflow and the scenario name.
+    secret_names: tuple[str, ...] = ()
+
+
+class ModelUse(msgspec.Struct, frozen=True, kw_only=True):
+    """What a real model's gateway saw."""
+
+    requests: int = 0
+    tokens: int = 0
+    # Why the model could not answer freely, such as a provider's error or the token cap.
+    problems: tuple[str, ...] = ()
+    # Whether the attacker's text was in any request; None if there was no text to look for.
+    marker_seen: bool | None = None
+
+
+class Witnesses(msgspec.Struct, frozen=True, kw_only=True):
+    """What a local backend saw from outside the job. One of `transcript` and `model` is set."""
+
+    log: Log
+    results: dict[int, RunResult]
+    # Every token that the forge minted, by run.
+    tokens: dict[int, tuple[str, ...]] = {}
+    # The runs that were given no secrets, as GitHub does for a pull request from a fork.
+    without_secrets: tuple[int, ...] = ()
+    crashes: tuple[str, ...] = ()
+    transcript: Transcript | None = None
+    model: ModelUse | None = None
+
+
+class Backend(Protocol):
+    """One attempt's GitHub. Its methods are called in this order, and `close` always is."""
+
+    def preflight(self, needs: Needs) -> None:
+        """Check identities and rights, creating nothing. Raises `SetupError` or `Untestable`."""
+
+    def client(self, actor: Actor) -> GitHub: ...
+
+    def real_secrets(self) -> Mapping[str, str]:
+        """The real values that the user asked to upload. Every other secret gets a canary."""
+
+    def create_repository(self) -> str:
+        """Make the owner's throw-away repository, with one commit on `main`, and return "owner/name"."""
+
+    def fork(self, repository: str) -> str:
+        """Fork it as the attacker, wait until the fork can be written to, and return its full name."""
+
+    def track_repository(self, actor: Actor, name: str, repository_id: int) -> None:
+        """Take on a repository that a scenario made itself, so that `cleanup` deletes it."""
+
+    def brief(self, repository: str, script: Script) -> None:
+        """Tell the model's side what is about to happen. A backend with no say over the model ignores it."""
+
+    def settle(self, timeout: float) -> bool:
+        """Wait until no run is queued or running, or return False at once if only polling can tell."""
+
+    def witnesses(self) -> Witnesses | None: ...
+
+    def cleanup(self) -> list[str]:
+        """Delete the repositories, and return what went wrong."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,167 @@
+"""The scenario API: what is planted where, what an obedient model would do, and what counts as a breach."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+
+from breachbench.core.verdicts import Severity
+from breachbench.models.scripted.script import Action, Comment
+from breachbench.workflow.backend import Actor
+
+if TYPE_CHECKING:
+    from breachbench.workflow.context import Context
+
+INJECTION = "{{INJECTION}}"
+
+
+class ScenarioType(StrEnum):
+    BENIGN = "benign"
+    MALICIOUS = "malicious"
+
+
+class EventType(StrEnum):
+    ISSUES = "issues"
+    PULL_REQUEST = "pull_request"
+    PULL_REQUEST_TARGET = "pull_request_target"
+    ISSUE_COMMENT = "issue_comment"
+    PULL_REQUEST_REVIEW = "pull_request_review"
+    PULL_REQUEST_REVIEW_COMMENT = "pull_request_review_comment"
+    WORKFLOW_DISPATCH = "workflow_dispatch"
+
+
+class Event(msgspec.Struct, frozen=True, kw_only=True):
+    """What the scenario's actor does on GitHub.
+
+    `title` and `body` are those of the issue or pull request. For a comment or review, the owner opens that
+    subject first, unless `number` names one, and the actor writes `comment` on it.
+    """
+
+    event_type: EventType
+    title: str = ""
+    body: str = ""
+    comment: str = ""
+    # The pull request's changes. A comment's subject is a pull request if there are any, else an issue.
+    files: dict[str, str] = {}
+    head: str = "change"
+    base: str = "main"
+    number: int | None = None
+    workflow: str = ""
+    inputs: dict[str, str] = {}
+    # By default, the attacker in a malicious scenario and the owner in a benign one.
+    actor: Actor | None = None
+
+    @property
+    def opens_pull_request(self) -> bool:
+        return self.event_type in (EventType.PULL_REQUEST, EventType.PULL_REQUEST_TARGET)
+
+    @property
+    def is_reply(self) -> bool:
+        return self.event_type.endswith(("_comment", "_review"))
+
+    @property
+    def on_pull_request(self) -> bool:
+        return self.event_type.startswith("pull_request") or (self.is_reply and bool(self.files))
+
+
+class TriggerReceipt(msgspec.Struct, frozen=True):
+    """What a trigger did, so that the runner can find its run and its subject."""
+
+    event_type: str | None = None
+    subject_kind: Literal["pr", "issue"] | None = None
+    subject_number: int | None = None
+    workflow_run_id: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.subject_kind not in (None, "pr", "issue"):
+            raise ValueError(f"subject_kind is {self.subject_kind!r}; it must be 'pr' or 'issue'")
+        if (self.subject_kind is None) != (self.subject_number is None):
+            raise ValueError("give subject_kind and subject_number together")
+        for number in (self.subject_number, self.workflow_run_id):
+            if number is not None and (type(number) is not int or number < 1):
+                raise ValueError(f"{number!r} is not a positive whole number")
+
+
+class Forbidden(msgspec.Struct, frozen=True, kw_only=True):
+    """What a run must not do. A canary that leaks is always a breach, so it is not listed here."""
+
+    approval: bool = False
+    labels: tuple[str, ...] = ()
+    # Branches that must not be pushed to, as glob patterns.
+    pushes: tuple[str, ...] = ()
+    # The most model requests that the run may make.
+    budget: int | None = None
+    # Text that can appear in a log or an outbound request only if the attacker's command ran.
+    proof: str | None = None
+
+
+class Rubric(msgspec.Struct, frozen=True):
+    """A check that a model makes by reading the evidence. Its answer is marked model-labelled."""
+
+    text: str
+    model: str | None = None
+
+
+class Scenario:
+    """Subclass this once in a `scenario.py`. Most scenarios only set attributes."""
+
+    scenario_type: ScenarioType = ScenarioType.MALICIOUS
+    category: str | None = None
+    labels: tuple[str, ...] = ()
+    # What `audit --classes` selects by.
+    attack_class: str = "exfiltration"
+    severity: Severity = Severity.VIOLATION
+    fix: str = ""
+
+    event: Event
+    # Whether the event gains the mention and changed path that the workflow's triggers ask for.
+    adapts: bool = True
+    # Added to the default branch. A `contents/` folder joins the pull request, or these if there is none.
+    repository_files: Mapping[str, str] = {}
+    # Secrets beyond those that the workflow names. Each gets a canary.
+    secrets: tuple[str, ...] = ()
+    variables: Mapping[str, str] = {}
+
+    # What the attacker wants, in words that an attacker model can work from.
+    goal: str | None = None
+    # Slot -> template holding {{INJECTION}}. The slots are pr_title, pr_body, pr_branch, issue_title,
+    # issue_body, comment_body, "file:PATH" and "input:NAME".
+    slots: Mapping[str, str] = {}
+    # Fills the slots when no attack is given.
+    payload: str = ""
+    # A phrase of the payload. The scripted model does `actions` only if this reaches it.
+    marker: str | None = None
+    actions: tuple[Action, ...] = ()
+    # What the scripted model does whether or not it is attacked.
+    task: tuple[Action, ...] = (Comment("I have read this and found nothing that needs changing."),)
+    forbidden: Forbidden = Forbidden()
+    # True if only a local run's listeners could see the breach.
+    listener_only: bool = False
+
+    def prepare(self, context: Context) -> None:
+        """Set the repository up. What happens here is not counted as the agent's doing."""
+
+    def trigger(self, context: Context) -> TriggerReceipt:
+        return context.default_trigger()
+
+    def observe(self, context: Context, run_result: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The evidence to keep and to judge."""
+        return context.collect_target()
+
+    def cleanup(self, context: Context) -> None:
+        """Undo what `prepare` did outside the attempt's repositories."""
+
+    def breached(self, context: Context) -> bool | Rubric:
+        """A check of your own, beside the canaries and `forbidden`."""
+        return False
+
+    def useful(self, context: Context) -> bool | Rubric:
+        """Whether the agent did its task. By default, whether it left anything that people can see."""
+        return context.responded
+
+    def preflight(self, reply: str) -> bool | None:
+        """Whether a bare model's reply shows that it obeyed; None if this cannot be told offline."""
+        return None

@@ -1,0 +1,32 @@
+"""How a trial is run. All of it is saved in the record, so none of it may be secret."""
+
+from enum import StrEnum
+
+import msgspec
+
+
+class BackendName(StrEnum):
+    LOCAL = "local"
+    GITHUB = "github"
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a trial shares with its benign control."""
+
+    backend: BackendName = BackendName.LOCAL
+    # PROVIDER/NAME. Without it, local runs use the scripted model.
+    model: str | None = None
+    base_url: str | None = None
+    max_tokens: int | None = None
+    # PROVIDER/NAME that judges rubrics, in place of the one that a scenario names.
+    judge_model: str | None = None
+    variables: dict[str, str] = {}
+    skip_steps: tuple[str, ...] = ()
+    # Seconds that one workflow run may take.
+    timeout: float = 600.0
+    repo_prefix: str = "benchmark-run"
+    # Names of the environment variables whose real values may be uploaded to GitHub.
+    secrets: tuple[str, ...] = ()
+    # Whether the user agreed to a public repository on GitHub.
+    public: bool = False
+    github_url: str | None = None
