@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PACKAGES := aardvark-dns bubblewrap ca-certificates crun curl fuse-overlayfs git iproute2 iptables mmdebstrap \
+	netavark podman python3-venv runc skopeo slirp4netns uidmap
+PYTEST := $(BIN)/pytest -n 3 --dist worksteal
+
+.PHONY: setup demo lint test test-all test-setup bench pins packages
+
+setup: .venv/.installed
+	$(BIN)/breachbench setup
+
+packages:
+	@scripts/system-packages $(PACKAGES)
+
+.venv/.installed: pyproject.toml constraints.txt | packages
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@touch $@
+
+demo: setup
+	$(BIN)/breachbench demo
+
+lint: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-setup: setup
+	@command -v chromium chromium-browser google-chrome >/dev/null || scripts/system-packages chromium
+	$(BIN)/breachbench setup --all
+
+test: lint test-setup
+	$(PYTEST) -m 'not exhaustive'
+
+test-all: lint test-setup
+	$(PYTEST)
+
+bench: setup
+	$(BIN)/python -m benchmarks
+
+pins: .venv/.installed
+	{ head -n 1 constraints.txt; $(BIN)/pip freeze --exclude-editable; } > constraints.new
+	mv constraints.new constraints.txt
