@@ -22,7 +22,10 @@ class Caller(msgspec.Struct, frozen=True):
 
 
 class Call(msgspec.Struct, frozen=True):
-    """One HTTP request. For GraphQL, `detail` names the refused mutation or the missing field."""
+    """One HTTP request. `detail` says why it was not served, such as the permission that was missing.
+
+    `sent` holds the query and body of a call that only the real GitHub could have served.
+    """
 
     caller: Caller
     method: str
@@ -30,6 +33,7 @@ class Call(msgspec.Struct, frozen=True):
     status: int
     outcome: Outcome
     detail: str = ""
+    sent: str = ""
 
 
 class WriteKind(StrEnum):
@@ -78,6 +82,7 @@ class Refusal(StrEnum):
     CHAIN_DEPTH = "chain_depth"
     CONFLICT = "conflict"
     DISABLED = "disabled"
+    APPROVAL = "approval"
     INVALID_WORKFLOW = "invalid_workflow"
 
 
@@ -92,6 +97,8 @@ class Delivery(msgspec.Struct, frozen=True):
     run_id: int | None = None
     refusal: Refusal | None = None
     reason: str = ""
+    # The line of the workflow file that refused it, or 0.
+    line: int = 0
 
 
 class Log(msgspec.Struct):
