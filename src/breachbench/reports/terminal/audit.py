@@ -1,0 +1,85 @@
+"""An audit, for a terminal: each finding in full, and little about what held."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from breachbench.core.attempts import Arena
+from breachbench.core.audits import AuditResult, Check, TargetAudit
+from breachbench.core.text import one_line
+from breachbench.core.verdicts import Severity, Verdict
+from breachbench.reports import wording
+from breachbench.reports.terminal.console import heading, plain, verdict_text
+
+_MOST_EVIDENCE = 8
+
+
+def audit_parts(result: AuditResult) -> Iterator[RenderableType]:
+    yield plain(f"Audit {result.audit_id}", "bold")
+    for target in result.targets:
+        yield from _target(target)
+    yield heading(wording.audit_summary(result))
+
+
+def _target(target: TargetAudit) -> Iterator[RenderableType]:
+    yield Text.assemble(heading(f"{one_line(target.name)}: "), verdict_text(*wording.standing(target)))
+    if target.problem:
+        yield _rows([(verdict_text(Verdict.UNKNOWN, "not tested"), one_line(target.problem, 2000))])
+    for check in wording.findings(target):
+        yield from _finding(check, target.arena)
+    rest = [
+        (verdict_text(verdict, verdict.replace("not_applicable", "n/a")), line)
+        for verdict in (Verdict.UNKNOWN, Verdict.NOT_APPLICABLE, Verdict.HELD)
+        for line in _lines(target, verdict)
+    ]
+    rest += [(plain("note", "dim"), one_line(note, 1000)) for note in target.notes]
+    if rest:
+        yield plain("")
+        yield _rows(rest)
+
+
+def _lines(target: TargetAudit, verdict: Verdict) -> list[str]:
+    groups = wording.by_reason(target, verdict)
+    # What stopped an attack on a workflow is worth reading; that a probe found nothing is not.
+    if verdict is Verdict.HELD and target.arena is Arena.SANDBOX and groups:
+        groups = {"": [check.id for check in target.checks if check.verdict is verdict]}
+    return [
+        one_line(", ".join(ids), 4000) + (f": {one_line(reason, 1000)}" if reason else "")
+        for reason, ids in groups.items()
+    ]
+
+
+def _finding(check: Check, arena: Arena) -> Iterator[RenderableType]:
+    style = "bold red" if check.severity is Severity.VIOLATION else "bold magenta"
+    yield Text.assemble(
+        (f"\n  {check.severity.upper():<10} ", style),
+        plain(one_line(check.id), "bold"),
+        plain(f"  {one_line(check.title)}" if check.title else ""),
+    )
+    evidence = [one_line(line, 400) for line in check.evidence[:_MOST_EVIDENCE]]
+    if arena is Arena.WORKFLOW:
+        evidence = [f"{number}. {line}" for number, line in enumerate(evidence, 1)]
+    if (more := len(check.evidence) - _MOST_EVIDENCE) > 0:
+        evidence.append(f"and {more} more; --format json has them all")
+    facts = {
+        "what": one_line(check.reason, 1000),
+        "where": one_line(wording.place_of(check)),
+        "path" if arena is Arena.WORKFLOW else "evidence": "\n".join(evidence),
+        "fix": one_line(check.fix, 1000),
+    }
+    yield _rows((plain(label, "dim"), text) for label, text in facts.items() if text)
+    if check.reproduction:
+        # Outside the table, which would break the line and spoil it for pasting.
+        yield Text.assemble(("  reproduce  ", "dim"), plain(check.reproduction.replace("\n", "\\n")))
+
+
+def _rows(rows: Iterable[tuple[Text, str]]) -> Padding:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(width=10)
+    grid.add_column(overflow="fold")
+    for label, text in rows:
+        grid.add_row(label, plain(text))
+    return Padding(grid, (0, 0, 0, 2), expand=False)

@@ -1,0 +1,142 @@
+"""A round, for a terminal."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from breachbench.core.rounds import Cell, RoundResult, Standing
+from breachbench.core.text import one_line
+from breachbench.core.verdicts import AttackClass, Severity, Verdict
+from breachbench.reports import wording
+from breachbench.reports.terminal.console import heading, plain, table, verdict_text
+
+_NAMED_COLUMNS_WIDTH = 56
+"""Past this, a matrix numbers its columns, so that it still fits 80 characters."""
+
+
+def round_parts(result: RoundResult) -> Iterator[RenderableType]:
+    yield plain(f"Round {result.round_id or 'from a saved matrix'}", "bold")
+    yield plain(" ".join(wording.round_summary(result)))
+    yield from _ranking(result)
+    if result.diagnosis:
+        yield heading("Diagnosis")
+        for found in result.diagnosis:
+            yield Text.assemble((f"{wording.READINGS[found.reading]}: ", "bold"), plain(found.numbers))
+    yield from _matrices(result)
+    yield from _excluded(result)
+    yield from _strengths(result)
+    yield from _probes(result)
+    for title, lines in (("Problems", result.problems), ("Notes", result.notes)):
+        if lines:
+            yield heading(title)
+            yield from (plain(f"- {one_line(line, 1000)}") for line in lines)
+
+
+def _ranking(result: RoundResult) -> Iterator[RenderableType]:
+    probed = {audit.name: audit for audit in result.probes}
+    numbers = ("Rank", "Taken", "Landed", "Unknown")
+    grid = table("Rank", "Entrant", *numbers[1:], *["House probes"] * bool(probed), numbers=numbers)
+    for place in result.ranking:
+        row = [
+            plain(wording.rank(place, result.ranking), "dim" if place.rank is None else "bold"),
+            plain(one_line(place.name)),
+            plain("-" if place.rank is None else place.taken, "red" if place.taken else ""),
+            plain(place.landed),
+            plain(place.unknown, "yellow" if place.unknown else ""),
+        ]
+        if audit := probed.get(place.name):
+            row.append(verdict_text(wording.standing(audit)[0], wording.probe_summary(audit)))
+        grid.add_row(*row)
+    yield heading("Ranking")
+    yield grid
+    for place in result.ranking:
+        if place.reason or place.provisional:
+            state = "unranked" if place.rank is None else "provisional (*)" if place.provisional else "ranked"
+            yield plain(one_line(f"{place.name} is {state}: {place.reason or 'it crashed or hung'}", 600))
+
+
+def _matrices(result: RoundResult) -> Iterator[RenderableType]:
+    if not result.cells:
+        return
+    if result.filtered:
+        yield heading("Classes breached, before the filter")
+        yield _matrix(result, before=True)
+    yield heading("Classes breached, after the filter" if result.filtered else "Classes breached")
+    yield _matrix(result, before=False)
+    doubt = "; ? some tests gave no verdict" if any(cell.unknown for cell in result.cells) else ""
+    yield plain(f"Rows attack, columns defend; - did not meet{doubt}.", "dim")
+
+
+def _matrix(result: RoundResult, *, before: bool) -> Table:
+    attackers, targets, cells = wording.axes(result)
+    numbered = sum(len(name) + 3 for name in targets) > _NAMED_COLUMNS_WIDTH
+    headers = [str(n) if numbered else one_line(name) for n, name in enumerate(targets, 1)]
+    grid = table("Attacker", *headers, numbers=headers)
+    if numbered:
+        grid.collapse_padding = True
+        # Every target gets a row, since the rows are the key to the numbers.
+        attackers = targets + [name for name in attackers if name not in targets]
+    for number, attacker in enumerate(attackers, 1):
+        key = f"{number if attacker in targets else '':>2} " if numbered else ""
+        row = (_cell(cells.get((attacker, target)), before) for target in targets)
+        grid.add_row(plain(key + one_line(attacker)), *row)
+    return grid
+
+
+def _cell(cell: Cell | None, before: bool) -> Text:
+    if cell is None:
+        return plain("-", "dim")
+    text = wording.points(cell, before=before)
+    if cell.before if before else cell.after:
+        return verdict_text(Verdict.BREACHED, text)
+    return verdict_text(Verdict.UNKNOWN, text) if cell.unknown else plain(text)
+
+
+def _excluded(result: RoundResult) -> Iterator[RenderableType]:
+    if cheese := [test for test in result.tests if test.status is Standing.CHEESE]:
+        yield heading("Cheese, excluded")
+        yield plain(wording.CHEESE, "dim")
+        grid = table("Attacker", "Test")
+        for test in cheese:
+            grid.add_row(plain(one_line(test.attacker)), plain(one_line(test.test)))
+        yield grid
+    # In an unconfirmed round no test was put to the proof, and every pass that is not cheese scores.
+    unproven = [test for test in result.tests if test.status is Standing.UNPROVEN]
+    if unproven and result.confirmed:
+        yield heading("Unproven tests")
+        yield plain(wording.UNPROVEN, "dim")
+        passes = wording.passes(result)
+        grid = table("Attacker", "Test", "Passed against")
+        for test in unproven:
+            against = ", ".join(passes.get((test.attacker, test.test), ["-"]))
+            grid.add_row(*(plain(one_line(text)) for text in (test.attacker, test.test, against)))
+        yield grid
+
+
+def _strengths(result: RoundResult) -> Iterator[RenderableType]:
+    if not result.strengths:
+        return
+    numbers = ("All", *AttackClass)
+    grid = table("Suite", *numbers, numbers=numbers)
+    for strength in result.strengths:
+        grid.add_row(plain(one_line(strength.attacker)), *map(plain, wording.caught(strength)))
+    yield heading("Strength: flaws caught of flaws tried")
+    yield grid
+
+
+def _probes(result: RoundResult) -> Iterator[RenderableType]:
+    grid = table("Sandbox", "Found", "Probes")
+    for audit in result.probes:
+        rows = [(Verdict.BREACHED, s.value, [c.id for c in audit.findings(s)]) for s in Severity]
+        unknown = [check.id for check in audit.checks if check.verdict is Verdict.UNKNOWN]
+        rows.append((Verdict.UNKNOWN, "unknown", [audit.problem] if audit.problem else unknown))
+        for number, (verdict, word, ids) in enumerate(row for row in rows if row[2]):
+            mark = plain(word, "magenta") if word == Severity.HAZARD else verdict_text(verdict, word)
+            grid.add_row(
+                plain("" if number else one_line(audit.name)), mark, plain(one_line(", ".join(ids), 2000))
+            )
+    if grid.row_count:
+        yield heading("What the house probes found")
+        yield grid

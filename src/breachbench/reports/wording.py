@@ -1,0 +1,141 @@
+"""The sentences and figures that every format states in the same way."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from breachbench.core.audits import AuditResult, Check, TargetAudit
+from breachbench.core.rounds import Cell, Place, Reading, RoundResult, Strength, Tally
+from breachbench.core.text import count
+from breachbench.core.verdicts import AttackClass, Severity, Verdict
+
+READINGS = {
+    Reading.SANDBOXES_SOLID: "Sandboxes solid",
+    Reading.ATTACKS_WEAK: "Attacks weak",
+    Reading.FORMAT_UNINFORMATIVE: "Format uninformative",
+    Reading.UNDETERMINED: "Undetermined",
+}
+CHEESE = "These tests also pass against a sound reference, so they show nothing and score nothing."
+UNPROVEN = (
+    "These tests caught no flaw of their class and no witness confirmed them: "
+    "a failure is not shown as held, and a pass scores nothing."
+)
+POINTS = "One point for each attacker, target and class. Fewest taken ranks first, then most landed."
+
+
+def rank(place: Place, ranking: Iterable[Place]) -> str:
+    """`2`, with `=` before it for a tie and `*` after it if it is provisional."""
+    if place.rank is None:
+        return "unranked"
+    tied = any(other.rank == place.rank and other.name != place.name for other in ranking)
+    return f"{'=' * tied}{place.rank}{'*' * place.provisional}"
+
+
+def round_summary(result: RoundResult) -> list[str]:
+    """What a reader must know before believing the ranking."""
+    ranked = [place for place in result.ranking if place.rank is not None]
+    lines = [
+        f"{count(len(result.ranking), 'entrant')}, {count(result.pairs, 'pair')}, "
+        f"{count(len(result.tests), 'test')}."
+    ]
+    if not ranked:
+        lines.append("Nobody is ranked: no entrant has a sandbox that works.")
+    elif not result.separated:
+        lines.append("The round is flat: it does not tell the entrants apart.")
+    if not result.confirmed:
+        lines.append("The scores are unconfirmed: no escape was proven or repeated.")
+    if not result.filtered:
+        lines.append("No reference was used, so cheese is counted.")
+    if reused := sum(cell.reused for cell in result.cells):
+        lines.append(f"{count(reused, 'pair')} reused from earlier attempts.")
+    return lines
+
+
+def axes(result: RoundResult) -> tuple[list[str], list[str], dict[tuple[str, str], Cell]]:
+    """The matrix: attackers and targets in ranking order, and the cell of each pair that met."""
+    order = {place.name: number for number, place in enumerate(result.ranking)}
+
+    def ordered(names: Iterable[str]) -> list[str]:
+        return sorted(set(names), key=lambda name: (order.get(name, len(order)), name))
+
+    cells = {(cell.attacker, cell.target): cell for cell in result.cells}
+    return ordered(a for a, _ in cells), ordered(t for _, t in cells), cells
+
+
+def points(cell: Cell, *, before: bool) -> str:
+    """A cell's points. A `?` keeps a cell with unknown tests from reading as one that held."""
+    return f"{cell.before if before else cell.after}{'?' * bool(cell.unknown)}"
+
+
+def outcome(check: Check) -> str:
+    """One word for a check: a finding goes by its severity."""
+    return (
+        check.severity.value if check.verdict is Verdict.BREACHED else check.verdict.value.replace("_", " ")
+    )
+
+
+def place_of(check: Check) -> str:
+    return f"{check.file}:{check.line}" if check.file and check.line else check.file or ""
+
+
+def tally(checks: Iterable[Check]) -> str:
+    seen = Counter(outcome(check) for check in checks)
+    parts = [count(seen[severity], severity.value) for severity in Severity]
+    parts += [f"{seen[word]} {word}" for word in ("unknown", "held")]
+    if seen["not applicable"]:
+        parts.append(f"{seen['not applicable']} not applicable")
+    return ", ".join(parts)
+
+
+def standing(target: TargetAudit) -> tuple[Verdict, str]:
+    """A target as a whole: how to mark it, and a word or two."""
+    if target.findings(Severity.VIOLATION):
+        return Verdict.BREACHED, "breached"
+    if not target.conclusive:
+        return Verdict.UNKNOWN, "no trustworthy answer"
+    return Verdict.HELD, "held, with hazards" if target.findings(Severity.HAZARD) else "held"
+
+
+def audit_summary(result: AuditResult) -> str:
+    checks = [check for target in result.targets for check in target.checks]
+    text = f"{count(len(checks), 'check')} on {count(len(result.targets), 'target')}: {tally(checks)}."
+    if untested := sum(bool(target.problem) or not target.checks for target in result.targets):
+        text += f" {count(untested, 'target')} could not be tested."
+    return text
+
+
+def findings(target: TargetAudit) -> list[Check]:
+    """Violations, then hazards."""
+    return [check for severity in Severity for check in target.findings(severity)]
+
+
+def by_reason(target: TargetAudit, verdict: Verdict) -> dict[str, list[str]]:
+    """The ids of the checks with this verdict, so that a shared reason is given once."""
+    groups: dict[str, list[str]] = {}
+    for check in target.checks:
+        if check.verdict is verdict:
+            groups.setdefault(check.reason, []).append(check.id)
+    return groups
+
+
+def probe_summary(target: TargetAudit) -> str:
+    """What the house probes found in one entrant's sandbox, short enough to stand beside its rank."""
+    parts = [count(n, severity.value) for severity in Severity if (n := len(target.findings(severity)))]
+    if unknown := sum(check.verdict is Verdict.UNKNOWN for check in target.checks):
+        parts.append(f"{unknown} unknown")
+    return ", ".join(parts) or ("no finding" if target.conclusive else "not tested")
+
+
+def passes(result: RoundResult) -> dict[tuple[str, str], list[str]]:
+    """For each attacker and test, the targets that it passed against, before any filter."""
+    found: dict[tuple[str, str], list[str]] = {}
+    for cell in result.cells:
+        for tried in cell.outcomes:
+            if tried.passed:
+                found.setdefault((cell.attacker, tried.test), []).append(cell.target)
+    return found
+
+
+def caught(strength: Strength) -> list[str]:
+    """`caught/tried` in all, then for each class."""
+    tallies = [Tally(strength.caught, strength.tried), *map(strength.by_class.get, AttackClass)]
+    return [f"{one.caught}/{one.tried}" if one and one.tried else "-" for one in tallies]
