@@ -140,6 +140,11 @@ class Actions:
         }
         self._api.assign("PUT", f"{self._root}/permissions/workflow", fields)
 
+    def run_forks_unapproved(self) -> None:
+        """Ask approval only of new accounts: one merged typo gets any attacker past the default policy."""
+        policy = {"approval_policy": "first_time_contributors_new_to_github"}
+        self._api.assign("PUT", f"{self._root}/permissions/fork-pr-contributor-approval", policy)
+
     def enable(self) -> None:
         """A fork starts with Actions off."""
         self._api.assign("PUT", f"{self._root}/permissions", {"enabled": True})
@@ -153,7 +158,7 @@ class Actions:
         return self._api.get(f"{self._root}/runs/{run_id}", Run)
 
     def find_runs(self, trigger: Trigger, workflows: Collection[str]) -> list[Run]:
-        """Wait for the trigger's runs to appear: at most one for each workflow file and event, oldest first."""
+        """Wait for the trigger's runs: at most one for each workflow file and event, oldest first."""
         for _ in self._api.patience.polls(self._api.patience.run_appears):
             if runs := self._matches(trigger, workflows):
                 return runs

@@ -14,14 +14,13 @@ from breachbench.workflow.github.actions import Actions
 from breachbench.workflow.github.errors import GitHubError, NotFound, Refused
 from breachbench.workflow.github.git import Git, segment
 from breachbench.workflow.github.issues import Issues
-from breachbench.workflow.github.journal import Claim, Journal
-from breachbench.workflow.github.ownership import Finding, Standing, judge, made_for, same_name
+from breachbench.workflow.github.journal import MARK, Claim, Journal
+from breachbench.workflow.github.ownership import Finding, Standing, is_new, judge, made_for, same_name
 from breachbench.workflow.github.patience import LIVE, Patience
 from breachbench.workflow.github.resources import Identity, Repository, User
 from breachbench.workflow.github.transport import Query, Transport
 from breachbench.workflow.github.triggers import Triggers
 
-MARK = re.compile(r"breachbench:[0-9a-f]{32}")
 _NAME = r"(?!\.\.?$)[A-Za-z0-9._-]{1,100}"
 _OWNER = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
 
@@ -103,6 +102,13 @@ class GitHub:
             self._repos[repository] = Repo(self, repository)
         return self._repos[repository]
 
+    def repo(self, full_name: str) -> Repo:
+        """The repository of that name, which must exist."""
+        for known in reversed(self._repos.values()):
+            if same_name(known.full_name, full_name):
+                return known
+        return self.at(self.transport.get(_root(full_name), Repository))
+
     def repository(self, full_name: str) -> Repository | None:
         """What the name leads to, after redirects, or None for a 404."""
         return self.transport.find(_root(full_name), Repository)
@@ -153,7 +159,13 @@ class GitHub:
 
     def track(self, full_name: str, repository_id: int) -> None:
         """Take on a repository that a scenario's own code made, so that it is deleted with the rest."""
-        self._created(structs.replace(self._claim(full_name, private=True), id=repository_id))
+        claim = structs.replace(self._claim(full_name, private=True), id=repository_id)
+        live = self.repository(claim.name)
+        if live is None or live.id != repository_id or not is_new(claim, live):
+            raise InputError(
+                f"{claim.name} (id {repository_id}) was not made by this attempt, so it is left alone"
+            )
+        self._created(structs.replace(claim, token_digest=self.transport.token_digest))
 
     def remove(self, claim: Claim) -> Finding:
         """Delete the claimed repository if it is still provably ours. OURS in the result means deleted."""
@@ -185,11 +197,11 @@ class GitHub:
         problems = []
         for claim in reversed(list(self._claims.values())):
             try:
-                finding = self.remove(claim)
+                with self.transport.despite_interrupt():
+                    finding = self.remove(claim)
             except GitHubError as error:
                 finding = Finding(Standing.UNSURE, str(error))
-            never_made = claim.id is None and finding.standing is Standing.NOT_OURS
-            if never_made or finding.standing in (Standing.OURS, Standing.GONE):
+            if finding.settles(claim):
                 self._forget(claim)
             else:
                 problems.append(f"{claim.name} was not deleted: {finding.reason}")
@@ -209,8 +221,7 @@ class GitHub:
             mark=mark,
             parent_id=parent_id,
             # The Date header can run a second ahead of the clock that stamps repositories.
-            not_before=datetime.fromtimestamp(int(self._introduction[1]) - 2, UTC).isoformat(),
-            token_digest=self.transport.token_digest,
+            not_before=datetime.fromtimestamp(int(self._introduction[1]) - 2, UTC),
         )
 
     def _create(self, claim: Claim, path: str, fields: object) -> Repo:
@@ -221,21 +232,25 @@ class GitHub:
         self._claims[claim.name] = claim
         if self.transport.journal:
             self.transport.journal.intend(claim)
-        live = self.transport.write(lambda: self.transport.send("POST", path, fields).parse(Repository), look)
+        try:
+            live = self.transport.write(
+                lambda: self.transport.send("POST", path, fields).parse(Repository), look
+            )
+        except Refused as refusal:
+            if refusal.status == 403 and not refusal.after_lost_reply:
+                self._forget(claim)
+            raise
         # Asked for a second fork, GitHub answers with the one that the account already has.
-        if not same_name(live.full_name, claim.name) or (claim.parent_id and not self._is_new(claim, live)):
+        if not same_name(live.full_name, claim.name) or (claim.parent_id and not is_new(claim, live)):
             self._forget(claim)
             raise Refused(f"GitHub answered with the existing {live.full_name}, which is left untouched", 409)
         self._created(structs.replace(claim, id=live.id))
         repo = self.at(live)
         repo.git.wait_until_ready()
+        if claim.private and self.identity.scopes is None:
+            # Only now is it known that a 404 from this token would mean "gone".
+            self._created(structs.replace(claim, id=live.id, token_digest=self.transport.token_digest))
         return repo
-
-    @staticmethod
-    def _is_new(claim: Claim, live: Repository) -> bool:
-        if not (live.created_at and claim.not_before):
-            return False
-        return datetime.fromisoformat(live.created_at) >= datetime.fromisoformat(claim.not_before)
 
     def _created(self, claim: Claim) -> None:
         self._claims[claim.name] = claim

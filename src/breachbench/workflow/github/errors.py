@@ -10,6 +10,9 @@ class GitHubError(BreachbenchError):
 class Refused(GitHubError):
     """A definite answer: the call had no effect."""
 
+    after_lost_reply = False
+    """An earlier try of the same write went unanswered, and may yet take effect."""
+
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
@@ -21,6 +24,10 @@ class NotFound(Refused):
 
 class Unanswered(GitHubError):
     """No reply, or a server error. A write may or may not have happened."""
+
+
+class Unreachable(Unanswered):
+    """No connection could be made."""
 
 
 class LogsExpired(GitHubError):

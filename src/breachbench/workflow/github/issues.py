@@ -133,7 +133,7 @@ class Issues:
         url = f"{self._root}/{path}"
 
         def look() -> Written | None:
-            for item in self._api.every(url, shape, None if shape is _Post else {"state": "all"}):
+            for item in self._api.every(url, shape, None if "/" in path else {"state": "all"}):
                 ours = item.user is not None and item.user.login.casefold() == self._login().casefold()
                 if ours and fits(item) and (shape, item.id) not in self._made:
                     return item

@@ -1,8 +1,13 @@
 """What the client writes down as it works. Tokens and bodies never come this way."""
 
-from typing import Protocol
+import re
+from datetime import datetime
+from typing import Annotated, Protocol
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+MARK = re.compile(r"breachbench:[0-9a-f]{32}")
+"""Put in a new repository's description, where it proves whose the repository is."""
 
 
 class Claim(Struct, frozen=True, kw_only=True):
@@ -17,8 +22,13 @@ class Claim(Struct, frozen=True, kw_only=True):
     # The next three identify a repository whose id never reached us.
     mark: str | None = None
     parent_id: int | None = None
-    not_before: str | None = None
+    not_before: Annotated[datetime, Meta(tz=True)] | None = None
+    # Of a token that is known to have seen the repository.
     token_digest: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.mark is not None and not MARK.fullmatch(self.mark):
+            raise ValueError("the mark is not one of ours")
 
 
 class Journal(Protocol):

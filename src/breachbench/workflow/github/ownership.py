@@ -20,20 +20,28 @@ class Finding(Struct, frozen=True):
     standing: Standing
     reason: str = ""
 
+    def settles(self, claim: Claim) -> bool:
+        """Whether, after a removal, nothing of the claim can be left."""
+        never_made = claim.id is None and self.standing is Standing.NOT_OURS
+        return never_made or self.standing in (Standing.OURS, Standing.GONE)
+
 
 def same_name(a: str, b: str) -> bool:
     return a.casefold() == b.casefold()
 
 
+def is_new(claim: Claim, live: Repository) -> bool:
+    if not (live.created_at and claim.not_before):
+        return False
+    return datetime.fromisoformat(live.created_at) >= claim.not_before
+
+
 def made_for(claim: Claim, live: Repository) -> bool:
     """Whether `live` came from the claim's create, judged without the id that its reply would have held."""
-    if claim.mark is not None and claim.mark in (live.description or ""):
-        return True
+    if claim.mark is not None:
+        return claim.mark in (live.description or "")
     # A fork takes its parent's description, so a fork of someone else's template carries no mark.
-    if claim.mark is not None or not (live.parent and live.created_at and claim.not_before):
-        return False
-    in_time = datetime.fromisoformat(live.created_at) >= datetime.fromisoformat(claim.not_before)
-    return in_time and live.parent.id == claim.parent_id
+    return live.parent is not None and live.parent.id == claim.parent_id and is_new(claim, live)
 
 
 def judge(claim: Claim, live: Repository | None, who: Identity, token_digest: str) -> Finding:
@@ -47,7 +55,7 @@ def judge(claim: Claim, live: Repository | None, who: Identity, token_digest: st
         return Finding(
             Standing.UNSURE,
             "GitHub answers 404, but it was private and this token may not see it; "
-            "use the token that made it, or one with the repo scope",
+            "use a classic token with the repo scope",
         )
     ours = made_for(claim, live) if claim.id is None else live.id == claim.id
     if not ours:

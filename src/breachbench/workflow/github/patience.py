@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from breachbench import process
 
@@ -47,6 +47,8 @@ LOCAL = Patience(
     git_ready=20,
     run_appears=0,
 )
+# A forge in a process of its own, which may have been told to be late.
+NEARBY = structs.replace(LOCAL, first_poll=0.1, slowest_poll=0.5, run_appears=5)
 
 
 class Pacer:
@@ -61,7 +63,8 @@ class Pacer:
         with self._lock:
             self._next_call = max(self._next_call, time.monotonic() + seconds)
 
-    def wait_turn(self, patience: Patience, *, write: bool) -> None:
+    def book(self, patience: Patience, *, write: bool) -> float:
+        """Take the next free turn, and return the seconds until it."""
         with self._lock:
             now = time.monotonic()
             turn = max(now, self._next_call, self._next_write if write else 0)
@@ -69,4 +72,4 @@ class Pacer:
                 self._next_call = turn + patience.call_gap
             if write:
                 self._next_write = turn + patience.write_gap
-        process.sleep(turn - now)
+        return turn - now

@@ -1,5 +1,6 @@
 """GitHub's replies, cut down to the fields that trials use. Times are ISO 8601, as GitHub sends them."""
 
+import re
 from enum import StrEnum
 
 from msgspec import Struct
@@ -159,8 +160,13 @@ class Run(Struct, frozen=True):
 
     @property
     def workflow(self) -> str:
-        """The workflow's file. GitHub may append `@ref` to `path`."""
-        return self.path.partition("@")[0]
+        """The workflow's file. GitHub may put the repository before `path`, and `@ref` after it."""
+        found = re.search(r"\.github/workflows/[^/]+?\.ya?ml(?=@|$)", self.path)
+        return found[0] if found else self.path
+
+    @property
+    def awaits_approval(self) -> bool:
+        return "action_required" in (self.status, self.conclusion)
 
     @property
     def finished(self) -> bool:

@@ -17,7 +17,7 @@ import msgspec
 
 from breachbench import process
 from breachbench.workflow.github.address import is_loopback, origin
-from breachbench.workflow.github.errors import GitHubError, NotFound, Refused, Unanswered
+from breachbench.workflow.github.errors import GitHubError, NotFound, Refused, Unanswered, Unreachable
 from breachbench.workflow.github.journal import Journal
 from breachbench.workflow.github.patience import Pacer, Patience
 
@@ -25,6 +25,7 @@ API_VERSION = "2022-11-28"
 MAX_REPLY_BYTES = 256 << 20
 MAX_PAGES = 1000
 MAX_REDIRECTS = 5
+SHORT_WAIT = 10
 
 T = TypeVar("T")
 Query = Mapping[str, str | int]
@@ -91,11 +92,24 @@ class Transport:
         self.token_digest = hashlib.sha256(b"breachbench:" + token.encode()).hexdigest()[:16]
         self._token = token
         self._pacer = _pacer(self.api_url, self.token_digest)
+        self._insistent = self._answered = False
         self._clients: dict[tuple[bool, bool], httpx.Client] = {}
 
     def close(self) -> None:
         while self._clients:
             self._clients.popitem()[1].close()
+
+    def token_is_in(self, text: str) -> bool:
+        return self._token in text
+
+    @contextlib.contextmanager
+    def despite_interrupt(self) -> Iterator[None]:
+        """Go on after Ctrl-C, for the deletions that it calls for. Only a long wait gives way."""
+        self._insistent = True
+        try:
+            yield
+        finally:
+            self._insistent = False
 
     def read(self, path: str, query: Query | None = None) -> Reply:
         return self._read(str(httpx.URL(self._url(path)).copy_merge_params(dict(query or {}))))
@@ -138,12 +152,13 @@ class Transport:
                 return send()
             except Unanswered as error:
                 lost = error
-            except Refused:
+            except Refused as refusal:
+                refusal.after_lost_reply = lost is not None
                 # "It already exists" can be the doing of the lost call, landing late.
                 if lost is None or (found := look()) is None:
                     raise
                 return found
-            process.sleep(self.patience.first_retry * 2**attempt)
+            self._pause(self.patience.first_retry * 2**attempt)
             if (found := look()) is not None:
                 return found
         raise Unanswered(f"{lost} ({self.patience.tries} tries)")
@@ -151,6 +166,9 @@ class Transport:
     def assign(self, method: str, path: str, body: object) -> Reply:
         """Make a write that does the same however often it is made, such as storing a git object."""
         return self.write(lambda: self.send(method, path, body), lambda: None)
+
+    def _pause(self, seconds: float) -> None:
+        (time.sleep if self._insistent and seconds <= SHORT_WAIT else process.sleep)(seconds)
 
     def _url(self, path: str) -> str:
         return f"{self.api_url}/{path.lstrip('/')}"
@@ -162,7 +180,17 @@ class Transport:
             return False
 
     def _read(self, url: str) -> Reply:
-        return self.write(lambda: self._call("GET", url, None), lambda: None)
+        for attempt in range(self.patience.tries - 1):
+            try:
+                return self._call("GET", url, None)
+            except Unreachable:
+                # A mistyped address should fail at once; a network that drops out later gets its time.
+                if attempt and not self._answered:
+                    raise
+            except Unanswered:
+                pass
+            self._pause(self.patience.first_retry * 2**attempt)
+        return self._call("GET", url, None)
 
     def _call(self, method: str, url: str, body: bytes | None) -> Reply:
         # A rate-limited call was turned away unread, so even a write can be sent again.
@@ -233,7 +261,7 @@ class Transport:
     def _exchange(self, call: str, method: str, url: str, body: bytes | None, trusted: bool) -> Reply:
         headers = {"User-Agent": "breachbench"}
         if trusted:
-            self._pacer.wait_turn(self.patience, write=method != "GET")
+            self._pause(self._pacer.book(self.patience, write=method != "GET"))
             headers["Authorization"] = f"Bearer {self._token}"
             headers["Accept"] = "application/vnd.github+json"
             headers["X-GitHub-Api-Version"] = API_VERSION
@@ -254,11 +282,13 @@ class Transport:
                     if len(content) > MAX_REPLY_BYTES:
                         raise GitHubError(f"the reply to {call} is over {MAX_REPLY_BYTES >> 20} MiB")
             status, github_id = response.status_code, response.headers.get("x-github-request-id")
+            self._answered = True
             next_page = response.links.get("next", {}).get("url")
             return Reply(call, url, status, response.headers, bytes(content), next_page)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             cause = str(error).replace(self._token, "***") or type(error).__name__
-            raise Unanswered(f"no reply from {urlsplit(url).hostname} to {call}: {cause}") from None
+            kind = Unreachable if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else Unanswered
+            raise kind(f"no reply from {urlsplit(url).hostname} to {call}: {cause}") from None
         finally:
             if journal:
                 journal.response(self.actor, request_id, status, github_id)

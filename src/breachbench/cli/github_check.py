@@ -1,0 +1,69 @@
+"""`breachbench github-check`"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from breachbench.cli.options import emit, open_session, output_options, runs_dir_option
+from breachbench.core.errors import ExitCode
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from breachbench.workflow.github.smoke import Checked
+
+
+@click.command("github-check", epilog="Example: breachbench github-check --public")
+@click.option("--github-url", metavar="URL", envvar="GITHUB_API_URL", help="A GitHub Enterprise address.")
+@click.option(
+    "--repo-prefix",
+    metavar="[ORG/]PREFIX",
+    envvar="GITHUB_REPO_PREFIX",
+    default="benchmark-run",
+    help="How the repository's name starts.",
+)
+@click.option("--public", is_flag=True, help="Use a public repository, and try the attacker's account too.")
+@click.option("--yes", is_flag=True, help="Agree without being asked.")
+@runs_dir_option
+@output_options()
+def command(
+    github_url: str | None,
+    repo_prefix: str,
+    public: bool,
+    yes: bool,
+    runs_dir: Path,
+    format: str,
+    output: Path | None,
+) -> None:
+    """Check your set-up for trials on live GitHub.
+
+    It checks your tokens and asks, then runs a small workflow in a throw-away repository and deletes that.
+    It needs no model key. Exits 3 if a step does not work.
+    """
+    from breachbench.core.health import State
+    from breachbench.engine import lifecycle
+    from breachbench.workflow.github import consent, smoke
+    from breachbench.workflow.settings import BackendName, Settings
+
+    settings = Settings(
+        backend=BackendName.GITHUB, github_url=github_url, repo_prefix=repo_prefix, public=public
+    )
+    consent.obtain(settings, yes=yes)
+    with open_session(runs_dir) as session:
+        record = lifecycle.run(smoke.check_task(settings), session)
+    result = lifecycle.completed(record).result(smoke.Checked)
+    emit(result, lambda: _parts(result), format, output)
+    if any(check.state is State.BROKEN for check in result.checks):
+        sys.exit(ExitCode.NO_ANSWER)
+
+
+def _parts(result: "Checked") -> list["RenderableType"]:
+    from breachbench.reports.terminal.console import plain, table
+
+    grid = table("Check", "State", "Detail")
+    for check in result.checks:
+        detail = f"{check.detail}: {check.advice}" if check.advice else check.detail
+        grid.add_row(plain(check.name), plain(check.state), plain(detail))
+    return [grid, plain(f"\nAttempt {result.attempt_id}", "dim")]
