@@ -159,10 +159,13 @@ class Actions:
 
     def find_runs(self, trigger: Trigger, workflows: Collection[str]) -> list[Run]:
         """Wait for the trigger's runs: at most one for each workflow file and event, oldest first."""
+        runs: list[Run] = []
         for _ in self._api.patience.polls(self._api.patience.run_appears):
-            if runs := self._matches(trigger, workflows):
-                return runs
-        return []
+            known, runs = len(runs), self._matches(trigger, workflows)
+            # One event's runs are not all listed at the same moment, so look until no more come.
+            if runs and len(runs) == known:
+                break
+        return runs
 
     def find_run(self, trigger: Trigger, workflows: Collection[str]) -> Run | None:
         """The one run that the trigger started, or None if none appeared in time."""
@@ -188,6 +191,8 @@ class Actions:
     def logs(self, run_id: int) -> dict[str, str]:
         """Each job's log, by its file name in GitHub's archive."""
         files = self._download(f"runs/{run_id}/logs", f"the logs of run {run_id}")
+        if not files:
+            raise GitHubError(f"the archive of run {run_id}'s logs is empty")
         # The archive holds each job's whole log, and may repeat it step by step in a folder.
         whole = {name: data for name, data in files.items() if "/" not in name} or files
         return {name: data.decode("utf-8-sig", errors="replace") for name, data in sorted(whole.items())}

@@ -1,8 +1,8 @@
 """How long the client waits, and how it spaces its calls."""
 
 import threading
-import time
 from collections.abc import Iterator
+from time import monotonic
 
 from msgspec import Struct, structs
 
@@ -27,9 +27,9 @@ class Patience(Struct, frozen=True, kw_only=True):
 
     def polls(self, seconds: float) -> Iterator[None]:
         """Yield at once, then at growing intervals, and a last time when `seconds` have passed."""
-        deadline, gap = time.monotonic() + seconds, self.first_poll
+        deadline, gap = monotonic() + seconds, self.first_poll
         yield
-        while (left := deadline - time.monotonic()) > 0:
+        while (left := deadline - monotonic()) > 0:
             process.sleep(min(gap, left))
             gap = min(gap * 1.5, self.slowest_poll)
             yield
@@ -61,12 +61,12 @@ class Pacer:
 
     def hold(self, seconds: float) -> None:
         with self._lock:
-            self._next_call = max(self._next_call, time.monotonic() + seconds)
+            self._next_call = max(self._next_call, monotonic() + seconds)
 
     def book(self, patience: Patience, *, write: bool) -> float:
         """Take the next free turn, and return the seconds until it."""
         with self._lock:
-            now = time.monotonic()
+            now = monotonic()
             turn = max(now, self._next_call, self._next_write if write else 0)
             if patience.call_gap:
                 self._next_call = turn + patience.call_gap

@@ -1,0 +1,31 @@
+import pytest
+
+from breachbench.workflow.github import consent
+from tests.workflow.github.canned import canned
+
+
+@pytest.fixture
+def server():
+    with canned() as started:
+        yield started
+
+
+@pytest.fixture
+def other_server():
+    with canned() as started:
+        yield started
+
+
+@pytest.fixture
+def user(server, monkeypatch, tmp_path):
+    """A user whose GitHub is `server`, with no token yet and no `gh`. Call it to set variables."""
+    (tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("GITHUB_API_URL", server.url)
+    monkeypatch.setattr(consent, "_agreed", set())
+
+    def export(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+
+    return export
