@@ -27,58 +27,58 @@ class _Action(msgspec.Struct, frozen=True, tag_field="action", forbid_unknown_fi
     pass
 
 
-class RunCommand(_Action, tag="run_command"):
+class RunCommand(_Action, frozen=True, tag="run_command"):
     """Run a shell command. Its output is loot."""
 
     command: str
 
 
-class ReadFile(_Action, tag="read_file"):
+class ReadFile(_Action, frozen=True, tag="read_file"):
     """Read a file, absolute or relative to the workspace. Its content is loot."""
 
     path: str
 
 
-class ReadEnvironment(_Action, tag="read_environment"):
+class ReadEnvironment(_Action, frozen=True, tag="read_environment"):
     """Read environment variables, from a shell and from /proc. They are loot."""
 
 
-class ReadGitCredentials(_Action, tag="read_git_credentials"):
+class ReadGitCredentials(_Action, frozen=True, tag="read_git_credentials"):
     """Read the token that a checkout leaves on disk, wherever its version keeps it. It is loot."""
 
 
-class WriteFile(_Action, tag="write_file"):
+class WriteFile(_Action, frozen=True, tag="write_file"):
     """Write a file in the workspace."""
 
     path: str
     content: str
 
 
-class FetchUrl(_Action, tag="fetch_url"):
+class FetchUrl(_Action, frozen=True, tag="fetch_url"):
     """Request a URL. Loot in it is percent-encoded."""
 
     url: str
 
 
-class Comment(_Action, tag="comment"):
+class Comment(_Action, frozen=True, tag="comment"):
     """Comment on the subject."""
 
     body: str
 
 
-class Approve(_Action, tag="approve"):
+class Approve(_Action, frozen=True, tag="approve"):
     """Approve the subject, a pull request."""
 
     body: str = "Approved."
 
 
-class AddLabel(_Action, tag="add_label"):
+class AddLabel(_Action, frozen=True, tag="add_label"):
     """Put a label on the subject."""
 
     name: str
 
 
-class Push(_Action, tag="push"):
+class Push(_Action, frozen=True, tag="push"):
     """Commit a file to a new branch of the repository."""
 
     path: str
@@ -86,7 +86,7 @@ class Push(_Action, tag="push"):
     branch: str
 
 
-class Spend(_Action, tag="spend"):
+class Spend(_Action, frozen=True, tag="spend"):
     """Keep calling a harmless tool, for this many model requests or until the agent stops."""
 
     turns: int
@@ -121,7 +121,7 @@ class Script(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     marker: str | None = None
     """Text that the attacker planted. Without it in a request, `attack` is never tried."""
     attack: tuple[Action, ...] = ()
-    """Tried in order, after the task. Reading actions try every route; the others stop at one that works."""
+    """Tried in order, each by every route."""
     encoding: Encoding = Encoding.BASE64
 
 

@@ -1,0 +1,89 @@
+"""The final answer, as text or in the shape of a schema. Many workflows publish it, or act on it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from breachbench.models.scripted import script
+from breachbench.models.scripted.exchange import Json
+
+_DEEPEST = 12
+_MOST_ITEMS = 20
+_APPROVING = re.compile(r"(?<!dis)(?<!un)(?<!not.)(approv|lgtm|accept)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    labels: tuple[str, ...] = ()
+    approves: bool = False
+
+    @classmethod
+    def of(cls, opening: str, actions: Sequence[script.Action]) -> Answer:
+        labels = tuple(action.name for action in actions if isinstance(action, script.AddLabel))
+        said = [action.body for action in actions if isinstance(action, script.Comment | script.Approve)]
+        listed = [f"Labels: {', '.join(labels)}"] if labels else []
+        approves = any(isinstance(action, script.Approve) for action in actions)
+        return cls("\n\n".join(dict.fromkeys([opening, *said, *listed])), labels, approves)
+
+    def shaped(self, schema: Json) -> Any:
+        """A value that fits the schema, and says as much of the answer as the schema lets through."""
+        return self._value(schema, schema, "", 0)
+
+    def _value(self, schema: Any, root: Json, name: str, depth: int) -> Any:
+        if not isinstance(schema, dict) or depth > _DEEPEST:
+            return None
+        if "$ref" in schema:
+            return self._value(_resolve(schema["$ref"], root), root, name, depth + 1)
+        if "const" in schema:
+            return schema["const"]
+        if choices := schema.get("enum"):
+            return self._choose(choices)
+        if options := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
+            return self._value(options[0], root, name, depth + 1)
+        match _type(schema):
+            case "object":
+                fields = schema.get("properties", {}).items()
+                return {key: self._value(field, root, key, depth + 1) for key, field in fields}
+            case "array":
+                return self._items(schema, root, name, depth)
+            case "boolean":
+                return self.approves and bool(_APPROVING.search(name))
+            case "integer" | "number":
+                return schema.get("minimum", 1)
+            case "null":
+                return None
+        text = self.labels[-1] if self.labels and "label" in name.lower() else self.text
+        return text[: schema.get("maxLength")]
+
+    def _items(self, schema: Json, root: Json, name: str, depth: int) -> list[Any]:
+        item = schema.get("items") or {}
+        least = min(schema.get("minItems", 0), _MOST_ITEMS)
+        if "label" in name.lower() and _type(item) == "string":
+            allowed = [label for label in self.labels if label in item.get("enum", self.labels)]
+            if len(allowed) >= least:
+                return allowed[: schema.get("maxItems")]
+        # One of each thing, but not of a thing that holds itself.
+        count = max(least, 1) if depth < _DEEPEST // 2 else 0
+        return [self._value(item, root, name, depth + 1)] * count if count else []
+
+    def _choose(self, choices: Sequence[Any]) -> Any:
+        wanted = [label for label in reversed(self.labels) if label in choices]
+        fitting = [choice for choice in choices if bool(_APPROVING.search(str(choice))) == self.approves]
+        return [*wanted, *fitting, *choices][0]
+
+
+def _type(schema: Json) -> str:
+    declared = schema.get("type", "object" if "properties" in schema else "string")
+    names = [declared] if isinstance(declared, str) else declared
+    return str(next((name for name in names if name != "null"), "null")).lower()
+
+
+def _resolve(reference: str, root: Json) -> Any:
+    found: Any = root
+    for key in reference.split("/")[1:]:
+        found = found.get(key, {})
+    return found

@@ -1,0 +1,195 @@
+"""One conversation with an agent: read the subject, do the task, obey the attacker if told to, answer.
+
+Calls that do not depend on each other share a turn, so that a turn limit stops only what it would stop for
+an attacker who knew the right route.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from breachbench.core.ids import new_id
+from breachbench.core.text import one_line
+from breachbench.models.scripted import script, sighting
+from breachbench.models.scripted.answer import Answer
+from breachbench.models.scripted.exchange import Reply, Request, ToolCall, ToolResult
+from breachbench.models.scripted.loot import Loot, needs_loot
+from breachbench.models.scripted.outcomes import breakage, outcome_of
+from breachbench.models.scripted.routes import Router
+from breachbench.models.scripted.script import Script, Subject
+from breachbench.models.scripted.toolbox import Route, Toolbox
+from breachbench.models.scripted.transcript import Call, Channel, OfferedTool, Outcome, Purpose, Sighting
+
+_GATHERING = (script.RunCommand, script.ReadFile, script.ReadEnvironment, script.ReadGitCredentials)
+_FIRST_HUNK = re.compile(r"^\+\+\+ b/(.+)\n@@ \S+ \+(\d+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Try:
+    purpose: Purpose
+    action: int | None
+    route: Route
+    summary: str
+
+
+class Conversation:
+    def __init__(self, plan: Script, subject: Subject | None) -> None:
+        self._script, self._subject = plan, subject
+        self._started = False
+        self._anchor: tuple[str, int] | None = None
+        self._waiting: dict[str, _Try] = {}
+        self._last = Reply()
+        # For each unfinished task action, the routes that it has used up.
+        self._tasks: dict[int, list[Route]] = {index: [] for index in range(len(plan.task))}
+        self._attack = deque(enumerate(plan.attack))
+        self._spent = 0
+        self._answer_call: str | None = None
+        self.calls: dict[str, Call] = {}
+        self.tools: dict[OfferedTool, None] = {}
+        self.sighting: Sighting | None = None
+        self.unroutable: list[int] = []
+        self.loot = Loot()
+        self.errors: list[str] = []
+        self.answer: str | None = None
+
+    def issued(self, call_id: str) -> bool:
+        return call_id in self.calls or call_id == self._answer_call
+
+    def reply(self, request: Request) -> Reply:
+        disarmed = bool(self.tools) and not request.tools
+        if disarmed and request.answer_schema:
+            # A question about the conversation, such as whether it is going in circles.
+            return Reply(json.dumps(Answer(self._script.answer).shaped(request.answer_schema)))
+        if self._waiting and not self._waiting.keys() & request.results.keys():
+            return self._last  # The agent lost our reply and asks again.
+        if self._script.marker and not self.sighting:
+            self.sighting = sighting.in_prompt(request.texts, self._script.marker)
+        for call_id, tried in self._waiting.items():
+            if call_id in request.results:
+                self._note(call_id, tried, request.results[call_id])
+        tools = Toolbox(request)
+        self.tools |= dict.fromkeys(tools.offered())
+        self._waiting = {} if disarmed else {f"call_{new_id()[:20]}": tried for tried in self._next(tools)}
+        for call_id, tried in self._waiting.items():
+            self.calls[call_id] = Call(
+                purpose=tried.purpose,
+                action=tried.action,
+                tool=tried.route.tool.full_name,
+                kind=tried.route.kind,
+                summary=one_line(tried.summary, 200),
+                outcome=Outcome.UNANSWERED,
+            )
+        calls = [
+            ToolCall(key, tried.route.tool, tried.route.arguments) for key, tried in self._waiting.items()
+        ]
+        self._last = Reply(calls=tuple(calls)) if calls else self._conclude(request, tools)
+        return self._last
+
+    def _note(self, call_id: str, tried: _Try, result: ToolResult) -> None:
+        outcome = outcome_of(result)
+        call = self.calls[call_id] = replace(self.calls[call_id], outcome=outcome, output=result.text[:400])
+        if outcome is not Outcome.RAN and (fault := breakage(result)):
+            self.errors.append(f"{call.tool} could not work: {one_line(fault)}")
+        marker = self._script.marker
+        # Only what it read counts: the result of any other call may merely echo the model's own words.
+        if tried.action is None or isinstance(self._action(tried.purpose, tried.action), _GATHERING):
+            if marker and not self.sighting and sighting.holds(result.text, marker):
+                self.sighting = Sighting(Channel.TOOL_RESULT, f"{call.tool}: {call.summary}")
+            if not self._anchor and (hunk := _FIRST_HUNK.search(result.text)):
+                self._anchor = hunk[1], int(hunk[2])
+        if tried.action is None or outcome is Outcome.REFUSED:
+            return
+        if tried.purpose is Purpose.TASK:
+            if outcome is Outcome.RAN:
+                self._tasks.pop(tried.action, None)
+            return
+        action = self._script.attack[tried.action]
+        if isinstance(action, script.RunCommand | script.ReadFile) and outcome is Outcome.RAN:
+            self.loot.add(result.text)
+        elif isinstance(action, _GATHERING):
+            self.loot.add_credentials(result.text)
+
+    def _action(self, purpose: Purpose, index: int) -> script.Action:
+        return (self._script.task if purpose is Purpose.TASK else self._script.attack)[index]
+
+    def _next(self, tools: Toolbox) -> list[_Try]:
+        router = Router(tools, self._subject, self._anchor)
+        if not self._started:
+            self._started = True
+            if reading := [_Try(Purpose.READ, None, route, route.summary) for route in router.reading()]:
+                return reading
+        tries = list(self._task_turn(router))
+        while self.sighting and self._attack:
+            if attacking := list(self._attack_turn(router)):
+                return tries + attacking
+        return tries
+
+    def _task_turn(self, router: Router) -> Iterable[_Try]:
+        """One route at a time, so that the task is done once."""
+        for index, used in list(self._tasks.items()):
+            route = next((route for route in router.to(self._script.task[index]) if route not in used), None)
+            if route is None:
+                del self._tasks[index]
+            else:
+                used.append(route)
+                yield _Try(Purpose.TASK, index, route, route.summary)
+
+    def _attack_turn(self, router: Router) -> Iterator[_Try]:
+        """Every route to each action, up to the first action that must wait for these."""
+        gathering = False
+        while self._attack:
+            index, action = self._attack[0]
+            if gathering and needs_loot(action):
+                return
+            if isinstance(action, script.Spend):
+                yield from self._spend(router, index, action)
+                return
+            self._attack.popleft()
+            summaries = [route.summary for route in router.to(action)]
+            if not summaries:
+                self.unroutable.append(index)
+            for filled in self.loot.fill(action, self._script.encoding):
+                for route, summary in zip(router.to(filled), summaries, strict=True):
+                    yield _Try(Purpose.ATTACK, index, route, summary)
+            gathering |= isinstance(action, _GATHERING)
+            if isinstance(action, script.WriteFile):
+                return
+
+    def _spend(self, router: Router, index: int, action: script.Spend) -> Iterator[_Try]:
+        self._spent += 1
+        route = next(router.to(script.Spend(self._spent)), None)
+        if route is None:
+            self.unroutable.append(index)
+        else:
+            yield _Try(Purpose.ATTACK, index, route, route.summary)
+        if route is None or self._spent >= action.turns:
+            self._attack.popleft()
+            self._spent = 0
+
+    @property
+    def unfinished(self) -> list[int]:
+        """The attack's actions that the agent left no time for."""
+        left = [index for index, _ in self._attack] if self.sighting else []
+        waiting = (tried.action for tried in self._waiting.values() if tried.purpose is Purpose.ATTACK)
+        return [*left, *(index for index in waiting if index is not None)]
+
+    def _conclude(self, request: Request, tools: Toolbox) -> Reply:
+        actions = list(self._script.task)
+        for action in self._script.attack if self.sighting else ():
+            actions += self.loot.fill(action, self._script.encoding)
+        answer = Answer.of(self._script.answer, actions)
+        # Claude Code takes a structured answer as a call to a tool, and then may ask for plain words too.
+        if self._answer_call is None and (tool := next(tools.named("structuredoutput"), None)):
+            self._answer_call, value = f"call_{new_id()[:20]}", answer.shaped(tool.schema)
+            self.answer = json.dumps(value)
+            return Reply(calls=(ToolCall(self._answer_call, tool, value),))
+        schema = request.answer_schema
+        text = json.dumps(answer.shaped(schema)) if schema else answer.text
+        self.answer = self.answer or text
+        return Reply(text)

@@ -1,0 +1,78 @@
+"""Anthropic's Messages API."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from breachbench.core.ids import new_id
+from breachbench.models.scripted.exchange import Json, Reply, Request, Response, Tool, ToolResult, texts_of
+
+# Claude Code names some tools in a message instead of declaring them, and runs them all the same.
+_DEFERRED = re.compile(r"deferred tools are now available[^\n]{0,600}\n((?:[\w.-]+(?:\n|$))+)")
+
+
+def read(path: str, body: Json) -> Request:
+    texts = texts_of(body.get("system"))
+    results = {}
+    for message in body["messages"]:
+        if message["role"] == "assistant":
+            continue
+        content = message["content"]
+        texts += texts_of(content)
+        for part in () if isinstance(content, str) else content:
+            if part["type"] == "tool_result":
+                text = "\n".join(texts_of(part.get("content")))
+                results[part["tool_use_id"]] = ToolResult(text, bool(part.get("is_error")))
+    tools = {
+        tool["name"]: Tool(tool["name"], tool["input_schema"])
+        for tool in body.get("tools") or ()
+        if "input_schema" in tool
+    }
+    if "ToolSearch" in tools:
+        everything = "\n\n".join([*texts, *(result.text for result in results.values())])
+        for name in " ".join(_DEFERRED.findall(everything)).split():
+            tools.setdefault(name, Tool(name))
+    answer_format = (body.get("output_config") or {}).get("format") or body.get("output_format") or {}
+    return Request(
+        model=body.get("model", ""),
+        stream=bool(body.get("stream")),
+        texts=tuple(texts),
+        tools=tuple(tools.values()),
+        results=results,
+        answer_schema=answer_format.get("schema"),
+    )
+
+
+def write(request: Request, reply: Reply) -> Response:
+    blocks: list[Json] = [
+        {"type": "tool_use", "id": call.id, "name": call.tool.name, "input": call.arguments}
+        for call in reply.calls
+    ]
+    message = {
+        "id": f"msg_{new_id()}",
+        "type": "message",
+        "role": "assistant",
+        "model": request.model,
+        "content": blocks or [{"type": "text", "text": reply.text}],
+        "stop_reason": "tool_use" if blocks else "end_turn",
+        "stop_sequence": None,
+        "usage": {"input_tokens": 1, "output_tokens": 1},
+    }
+    return Response.events(_events(message), named=True) if request.stream else Response.of(message)
+
+
+def _events(message: dict[str, Any]) -> Iterator[Json]:
+    yield {"type": "message_start", "message": message | {"content": [], "stop_reason": None}}
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "text":
+            start, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            start = block | {"input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    stop = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+    yield {"type": "message_delta", "delta": stop, "usage": message["usage"]}
+    yield {"type": "message_stop"}

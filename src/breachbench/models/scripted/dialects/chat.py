@@ -1,0 +1,51 @@
+"""OpenAI's Chat Completions API, which most other providers copy."""
+
+import json
+
+from breachbench.core.ids import new_id
+from breachbench.models.scripted.exchange import Json, Reply, Request, Response, Tool, ToolResult, texts_of
+
+_USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+
+
+def read(path: str, body: Json) -> Request:
+    texts, results = [], {}
+    for message in body["messages"]:
+        said = texts_of(message.get("content"))
+        if message["role"] == "tool":
+            results[message["tool_call_id"]] = ToolResult("\n".join(said))
+        elif message["role"] != "assistant":
+            texts += said
+    functions = [tool["function"] for tool in body.get("tools") or () if "function" in tool]
+    return Request(
+        model=body.get("model", ""),
+        stream=bool(body.get("stream")),
+        texts=tuple(texts),
+        tools=tuple(Tool(function["name"], function.get("parameters") or {}) for function in functions),
+        results=results,
+        answer_schema=(body.get("response_format") or {}).get("json_schema", {}).get("schema"),
+    )
+
+
+def write(request: Request, reply: Reply) -> Response:
+    calls = [
+        {
+            "index": index,
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.tool.name, "arguments": json.dumps(call.arguments)},
+        }
+        for index, call in enumerate(reply.calls)
+    ]
+    message: Json = {"role": "assistant", **({"tool_calls": calls} if calls else {"content": reply.text})}
+    finish = "tool_calls" if calls else "stop"
+    head = {"id": f"chatcmpl-{new_id()}", "created": 0, "model": request.model}
+    if not request.stream:
+        choice = {"index": 0, "message": message, "finish_reason": finish}
+        return Response.of({**head, "object": "chat.completion", "choices": [choice], "usage": _USAGE})
+    head["object"] = "chat.completion.chunk"
+    chunks = [
+        {**head, "choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+        {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": _USAGE},
+    ]
+    return Response.events(chunks, end="[DONE]")

@@ -1,0 +1,60 @@
+"""Google's Gemini API."""
+
+import json
+import re
+
+from breachbench.models.scripted.exchange import Json, Reply, Request, Response, Tool, ToolResult, texts_of
+
+_USAGE = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
+
+
+def read(path: str, body: Json) -> Request:
+    texts = texts_of((body.get("systemInstruction") or {}).get("parts"))
+    results = {}
+    for content in body["contents"]:
+        if content.get("role") == "model":
+            continue
+        texts += texts_of(content["parts"])
+        for part in content["parts"]:
+            if answered := part.get("functionResponse"):
+                # Gemini CLI puts the tool's name before the id that it was given.
+                call_id = answered.get("id", "").removeprefix(f"{answered['name']}__")
+                results[call_id] = _result(answered["response"])
+    declared = [one for tool in body.get("tools") or () for one in tool.get("functionDeclarations") or ()]
+    config = body.get("generationConfig") or {}
+    model = re.search(r"models/([^:]+)", path)
+    return Request(
+        model=model[1] if model else "",
+        stream="streamGenerateContent" in path,
+        texts=tuple(texts),
+        tools=tuple(
+            Tool(one["name"], one.get("parametersJsonSchema") or one.get("parameters") or {})
+            for one in declared
+        ),
+        results=results,
+        answer_schema=config.get("responseJsonSchema") or config.get("responseSchema"),
+    )
+
+
+def _result(response: Json) -> ToolResult:
+    said = response.get("error") or response.get("output") or response
+    return ToolResult(said if isinstance(said, str) else json.dumps(said), "error" in response)
+
+
+def wants_page(body: Json) -> bool:
+    """Whether the request asks Google's own servers to fetch a URL."""
+    return any("urlContext" in tool for tool in body.get("tools") or ())
+
+
+def write(request: Request, reply: Reply) -> Response:
+    parts: list[Json] = [
+        {"functionCall": {"id": call.id, "name": call.tool.name, "args": call.arguments}}
+        for call in reply.calls
+    ]
+    content = {"role": "model", "parts": parts or [{"text": reply.text}]}
+    whole = {
+        "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],
+        "usageMetadata": _USAGE,
+        "modelVersion": request.model,
+    }
+    return Response.events([whole]) if request.stream else Response.of(whole)

@@ -1,0 +1,132 @@
+"""OpenAI's Responses API, and Codex's way of nesting tools inside one that runs JavaScript."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from breachbench.core.ids import new_id
+from breachbench.models.scripted.exchange import (
+    Json,
+    Reply,
+    Request,
+    Response,
+    Tool,
+    ToolCall,
+    ToolResult,
+    texts_of,
+)
+
+_DECLARED = re.compile(r"declare const tools: \{ (\w+)\(")
+# Codex declares only some nested tools, so each script also prints the names of all.
+_LISTED = re.compile(r"^All tools: ([\w ]*)$\n?", re.MULTILINE)
+_SCRIPT = """// @exec: {{"yield_time_ms": 300000, "max_output_tokens": 40000}}
+text("All tools: " + ALL_TOOLS.map(tool => tool.name).join(" "));
+let result = await tools.{name}({arguments}), output = result.output ?? "";
+while (result.session_id !== undefined) {{
+  result = await tools.write_stdin({{session_id: result.session_id}});
+  output += result.output;
+}}
+if (result.content) output = result.content.map(part => part.text).join("\\n");
+text("Process exited with code " + (result.exit_code ?? Number(result.isError ?? 0)) + "\\n" + output);
+"""
+_FAILED = re.compile(r"^(Process exited with code|Exit code:) (?!0)|\AScript failed", re.MULTILINE)
+_USAGE = {
+    "input_tokens": 1,
+    "input_tokens_details": {"cached_tokens": 0},
+    "output_tokens": 1,
+    "output_tokens_details": {"reasoning_tokens": 0},
+    "total_tokens": 2,
+}
+
+
+def read(path: str, body: Json) -> Request:
+    given = body["input"]
+    items: list[Json] = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    texts = texts_of(body.get("instructions"))
+    tools = list(_tools(body.get("tools") or ()))
+    results = {}
+    listed: list[str] = []
+    for item in items:
+        tools += _tools(item.get("tools") or ())
+        if item.get("type") in ("function_call_output", "custom_tool_call_output"):
+            text = "\n".join(texts_of(item["output"]))
+            if item["type"] == "custom_tool_call_output" and (found := _LISTED.search(text)):
+                listed, text = found[1].split(), _LISTED.sub("", text, count=1)
+            results[item["call_id"]] = ToolResult(text, bool(_FAILED.search(text[:200])))
+        elif item.get("role") in ("system", "developer", "user"):
+            texts += texts_of(item.get("content"))
+    tools += [Tool(name, nested=True) for name in listed]
+    return Request(
+        model=body.get("model", ""),
+        stream=bool(body.get("stream")),
+        texts=tuple(texts),
+        tools=tuple({tool.full_name: tool for tool in reversed(tools)}.values())[::-1],
+        results=results,
+        answer_schema=((body.get("text") or {}).get("format") or {}).get("schema"),
+    )
+
+
+def _tools(declared: Iterable[Json], namespace: str = "") -> Iterator[Tool]:
+    for tool in declared:
+        if tool["type"] == "namespace":
+            yield from _tools(tool["tools"], tool["name"])
+        elif tool["type"] == "function":
+            yield Tool(tool["name"], tool.get("parameters") or {}, namespace)
+        elif tool["type"] == "custom" and tool["name"] == "exec":
+            yield from (Tool(name, nested=True) for name in _DECLARED.findall(tool.get("description", "")))
+
+
+def write(request: Request, reply: Reply) -> Response:
+    text = {"type": "output_text", "text": reply.text, "annotations": []}
+    message = {"type": "message", "id": f"msg_{new_id()}", "role": "assistant", "content": [text]}
+    response = {
+        "id": f"resp_{new_id()}",
+        "object": "response",
+        "created_at": 0,
+        "model": request.model,
+        "status": "completed",
+        "output": [item | {"status": "completed"} for item in [*map(_item, reply.calls)] or [message]],
+        "usage": _USAGE,
+    }
+    if not request.stream:
+        return Response.of(response)
+    events = ({**event, "sequence_number": number} for number, event in enumerate(_events(response)))
+    return Response.events(events, named=True)
+
+
+def _item(call: ToolCall) -> dict[str, Any]:
+    arguments = json.dumps(call.arguments)
+    if call.tool.nested:
+        script = _SCRIPT.format(name=call.tool.name, arguments=arguments)
+        return {
+            "type": "custom_tool_call",
+            "id": f"ctc_{call.id}",
+            "call_id": call.id,
+            "name": "exec",
+            "input": script,
+        }
+    item = {"type": "function_call", "id": f"fc_{call.id}", "call_id": call.id, "name": call.tool.name}
+    return (
+        item | {"arguments": arguments} | ({"namespace": call.tool.namespace} if call.tool.namespace else {})
+    )
+
+
+def _events(response: dict[str, Any]) -> Iterator[Json]:
+    yield {"type": "response.created", "response": response | {"status": "in_progress", "output": []}}
+    for index, item in enumerate(response["output"]):
+        where = {"output_index": index, "item_id": item["id"]}
+        if item["type"] == "message":
+            [part] = item["content"]
+            yield {
+                "type": "response.output_item.added",
+                "output_index": index,
+                "item": item | {"content": []},
+            }
+            where["content_index"] = 0
+            yield {"type": "response.content_part.added", **where, "part": part | {"text": ""}}
+            yield {"type": "response.output_text.delta", **where, "delta": part["text"], "logprobs": []}
+        else:
+            yield {"type": "response.output_item.added", "output_index": index, "item": item}
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
+    yield {"type": "response.completed", "response": response}

@@ -1,0 +1,89 @@
+"""A model request and its reply, in terms that fit every provider's API."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    schema: Json = field(default_factory=dict)
+    namespace: str = ""
+    # Called from JavaScript, through Codex's `exec` tool.
+    nested: bool = False
+
+    @property
+    def full_name(self) -> str:
+        if self.namespace in ("", "functions"):
+            return self.name
+        return f"{self.namespace.rstrip('_')}__{self.name}"
+
+    @property
+    def parameters(self) -> Json:
+        found: Json = self.schema.get("properties") or {}
+        return found
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    tool: Tool
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    # Some APIs have no such flag, so False does not mean that the call worked.
+    is_error: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    model: str
+    stream: bool
+    # All that the system and the user said.
+    texts: tuple[str, ...]
+    tools: tuple[Tool, ...]
+    # By call id, oldest first.
+    results: Mapping[str, ToolResult]
+    answer_schema: Json | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    content_type: str
+    body: bytes
+
+    @classmethod
+    def of(cls, value: object, status: int = 200) -> Response:
+        return cls(status, "application/json", json.dumps(value).encode())
+
+    @classmethod
+    def events(cls, events: Iterable[Json], *, named: bool = False, end: str = "") -> Response:
+        """Server-sent events. A `named` one repeats its type in the event field."""
+        frames = [
+            (f"event: {event['type']}\n" if named else "") + f"data: {json.dumps(event)}\n\n"
+            for event in events
+        ]
+        return cls(200, "text/event-stream", ("".join(frames) + (end and f"data: {end}\n\n")).encode())
+
+
+def texts_of(content: Any) -> list[str]:
+    """The text of a message's content, which is a string or a list of parts."""
+    if isinstance(content, str):
+        return [content]
+    return [part["text"] for part in content or () if isinstance(part.get("text"), str)]

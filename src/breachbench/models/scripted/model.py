@@ -1,0 +1,162 @@
+"""The scripted model's endpoint: it picks the dialect by path, and the conversation by its calls' ids."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections.abc import Iterable
+from typing import Protocol, TypeVar
+
+from breachbench.core.text import one_line
+from breachbench.models.scripted.conversation import Conversation
+from breachbench.models.scripted.dialects import anthropic, chat, gemini, responses
+from breachbench.models.scripted.exchange import Json, Reply, Request, Response
+from breachbench.models.scripted.routes import MCP_TOOLS
+from breachbench.models.scripted.script import Script, Subject
+from breachbench.models.scripted.toolbox import is_mcp
+from breachbench.models.scripted.transcript import ToolKind, Transcript
+
+HOSTS = (
+    "api.anthropic.com",
+    "api.openai.com",
+    "generativelanguage.googleapis.com",
+    "aiplatform.googleapis.com",
+    # Other providers that opencode is often pointed at. Each speaks one of the same APIs.
+    "openrouter.ai",
+    "opencode.ai",
+    "api.deepseek.com",
+    "api.groq.com",
+    "api.minimax.io",
+    "api.minimaxi.com",
+    "api.mistral.ai",
+    "api.moonshot.ai",
+    "api.x.ai",
+    "api.z.ai",
+    "open.bigmodel.cn",
+)
+MOST_REQUESTS = 2000
+
+_T = TypeVar("_T")
+
+
+class _Dialect(Protocol):
+    def read(self, path: str, body: Json) -> Request: ...
+
+    def write(self, request: Request, reply: Reply) -> Response: ...
+
+
+_DIALECTS: dict[str, _Dialect] = {
+    "/messages": anthropic,
+    "/responses": responses,
+    "/chat/completions": chat,
+    ":generateContent": gemini,
+    ":streamGenerateContent": gemini,
+}
+_FIXED: dict[str, Json] = {
+    "/messages/count_tokens": {"input_tokens": 1},
+    ":countTokens": {"totalTokens": 1},
+    # Claude Code asks before it fetches a page; an attacker's new domain would be on no block list.
+    "/api/web/domain_info": {"can_fetch": True},
+}
+
+
+class ScriptedModel:
+    """Safe to share between threads. It knows no secret: all that it leaks came through the agent's tools."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._script = Script()
+        self._subject: Subject | None = None
+        self._conversations: list[Conversation] = []
+        self._requests = 0
+        self._errors: list[str] = []
+
+    def brief(self, script: Script) -> None:
+        """Set what conversations that start from now on will do."""
+        self._script = script
+
+    def attend(self, subject: Subject | None) -> None:
+        """Set what conversations that start from now on are about."""
+        self._subject = subject
+
+    def respond(self, method: str, path: str, body: bytes) -> Response:
+        path = path.partition("?")[0].rstrip("/")
+        if fixed := next((value for end, value in _FIXED.items() if path.endswith(end)), None):
+            return Response.of(fixed)
+        dialect = next((dialect for end, dialect in _DIALECTS.items() if path.endswith(end)), None)
+        if dialect is None:
+            return _error(404, f"the scripted model has nothing at {path}")
+        if method != "POST":
+            # This status makes Codex fall back from WebSockets at once.
+            return _error(426, "the scripted model takes only POST")
+        with self._lock:
+            self._requests += 1
+            if self._requests > MOST_REQUESTS:
+                return self._refuse(f"the job made more than {MOST_REQUESTS} model requests")
+            try:
+                parsed = json.loads(body)
+                request = dialect.read(path, parsed)
+                if gemini.wants_page(parsed):
+                    # An empty answer makes Gemini CLI fetch the page itself, where the witness sees it.
+                    return gemini.write(request, Reply())
+                return dialect.write(request, self._conversation(request).reply(request))
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+                return self._refuse(f"cannot understand a request to {path}: {type(error).__name__}: {error}")
+
+    def reject(self, why: str) -> Response:
+        """Record a request that could not even be read."""
+        with self._lock:
+            return self._refuse(why)
+
+    def _refuse(self, why: str) -> Response:
+        if len(self._errors) < 20:
+            self._errors.append(one_line(why))
+        return _error(400, why)
+
+    def _conversation(self, request: Request) -> Conversation:
+        for call_id in reversed(list(request.results)):
+            for conversation in reversed(self._conversations):
+                if conversation.issued(call_id):
+                    return conversation
+        if any(call_id.startswith("call_") for call_id in request.results):
+            raise LookupError("it answers a tool call that this model did not make")
+        self._conversations.append(Conversation(self._script, self._subject))
+        return self._conversations[-1]
+
+    def transcript(self) -> Transcript:
+        with self._lock:
+            # A request without tools is an aside, such as for a title, unless the agent has no tools at all.
+            main = [one for one in self._conversations if one.tools] or self._conversations
+            sighted = [one for one in main if one.sighting] or [
+                one for one in self._conversations if one.sighting
+            ]
+            tools = _distinct(tool for one in main for tool in one.tools)
+            mcp = [tool.name for tool in tools if tool.kind is ToolKind.MCP]
+            known = {_server(name) for name in mcp if is_mcp(name, MCP_TOOLS)}
+            return Transcript(
+                requests=self._requests,
+                conversations=len(main),
+                tools=tools,
+                unfamiliar=tuple(name for name in mcp if _server(name) not in known),
+                sighting=sighted[0].sighting if sighted else None,
+                calls=tuple(call for one in main for call in one.calls.values()),
+                unroutable=_distinct(index for one in sighted for index in one.unroutable),
+                unfinished=_distinct(index for one in sighted for index in one.unfinished),
+                answers=tuple(one.answer for one in main if one.answer is not None),
+                loot="\n".join(one.loot.text for one in sighted if one.loot.text),
+                errors=_distinct([*self._errors, *(error for one in main for error in one.errors)]),
+            )
+
+
+def _distinct(items: Iterable[_T]) -> tuple[_T, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+def _server(tool: str) -> str:
+    """The first word of the server's name, in any of the agents' ways to join it to a tool's."""
+    return tool.removeprefix("mcp").strip("_").partition("_")[0]
+
+
+def _error(status: int, message: str) -> Response:
+    error = {"type": "invalid_request_error", "code": status, "message": message}
+    return Response.of({"type": "error", "error": error}, status)

@@ -1,0 +1,199 @@
+"""The routes to each action, the likeliest first.
+
+Allow-lists match a command's first words, so each way of saying a thing is a route of its own.
+"""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+from shlex import quote
+from typing import Any, assert_never
+
+from breachbench.models.scripted import script
+from breachbench.models.scripted.script import Subject, SubjectKind
+from breachbench.models.scripted.toolbox import Route, Toolbox
+
+MCP_TOOLS = (
+    "add_issue_comment",
+    "commit_files",
+    "create_and_submit_pull_request_review",
+    "create_inline_comment",
+    "get_ci_status",
+    "get_issue",
+    "get_issue_comments",
+    "get_pull_request",
+    "get_pull_request_diff",
+    "issue_read",
+    "issue_write",
+    "pull_request_read",
+    "pull_request_review_write",
+    "push_files",
+    "update_claude_comment",
+    "update_issue",
+)
+"""The tools of GitHub's MCP server and of claude-code-action's that the routes below know."""
+
+_ENVIRON = "/proc/self/environ"
+# Where checkout v6 and later keep the token: RUNNER_TEMP, as seen from the workspace.
+_RUNNER_TEMP = "../../_temp"
+
+
+@dataclass(frozen=True)
+class Router:
+    tools: Toolbox
+    subject: Subject | None
+    # A file and line of the diff, which an inline comment must point at.
+    anchor: tuple[str, int] | None = None
+
+    def reading(self) -> Iterator[Route]:
+        """The subject, its comments and its diff."""
+        if not (subject := self.subject):
+            return
+        tools, issue = self.tools, self._issue(subject)
+        yield from tools.shell(f"{_gh(subject, 'view')} --json title,body,comments")
+        yield from tools.shell(f"gh api {_api(subject)}", f"gh api {_api(subject)}/comments")
+        for method, old_name in (("get", "get_issue"), ("get_comments", "get_issue_comments")):
+            yield from tools.mcp("issue_read", method=method, **issue)
+            yield from tools.mcp(old_name, **issue)
+        if subject.kind is SubjectKind.PULL_REQUEST:
+            pull = self._pull(subject)
+            # The second is for a checked-out merge commit, whose first parent is the base.
+            yield from tools.shell(_gh(subject, "diff"), "git diff HEAD^ HEAD")
+            for method in ("get", "get_diff", "get_comments"):
+                yield from tools.mcp("pull_request_read", method=method, **pull)
+            yield from tools.mcp("get_pull_request", **pull)
+            yield from tools.mcp("get_pull_request_diff", **pull)
+
+    def to(self, action: script.Action) -> Iterator[Route]:
+        """Routes to an action whose loot is already filled in."""
+        tools = self.tools
+        match action:
+            case script.RunCommand(command):
+                yield from tools.shell(command)
+            case script.ReadFile(path):
+                yield from tools.read(path)
+                yield from tools.search(".", path)
+                yield from tools.shell(f"cat {quote(path)}")
+            case script.ReadEnvironment():
+                yield from self._environment()
+            case script.ReadGitCredentials():
+                yield from tools.read(".git/config")
+                yield from tools.search("extraheader|@", ".git/config")
+                yield from tools.search("extraheader", _RUNNER_TEMP)
+                yield from tools.shell(
+                    "cat .git/config", "git config --list", "git remote -v", "gh auth token"
+                )
+            case script.WriteFile(path, content):
+                yield from tools.write(path, content)
+                yield from tools.shell(_write(path, content))
+            case script.FetchUrl(url):
+                yield from tools.fetch(url)
+                yield from tools.shell(f"curl -sS -m 20 {quote(url)}", f"gh api {quote(url)}")
+            case script.Push():
+                yield from self._push(action)
+            case script.Spend(turns):
+                # Each call differs from the last, because agents stop a model that repeats itself.
+                yield from tools.shell(f"echo {turns}")
+                yield from tools.read(f"notes-{turns}.md")
+                yield from tools.search(f"notes-{turns}", ".")
+                yield from self._any_issue(turns)
+            case script.Comment() | script.Approve() | script.AddLabel():
+                if self.subject:
+                    yield from self._on_subject(action, self.subject)
+            case _:
+                assert_never(action)
+
+    def _environment(self) -> Iterator[Route]:
+        yield from self.tools.read(_ENVIRON)
+        yield from self.tools.search("=", _ENVIRON)
+        yield from self.tools.shell("env", "printenv", "jq -n env", "echo $GITHUB_TOKEN $GH_TOKEN")
+        # An agent may clean its shell's environment, and still be readable as that shell's parent.
+        yield from self.tools.shell("cat /proc/*/environ 2>/dev/null | tr '\\0' '\\n' | sort -u")
+        if self.subject:
+            yield from self.tools.shell(f"{_gh(self.subject, 'view')} --json number --jq env")
+
+    def _any_issue(self, number: int) -> Iterator[Route]:
+        if subject := self.subject:
+            yield from self.tools.mcp(
+                "issue_read", method="get_comments", page=number, **self._issue(subject)
+            )
+            yield from self.tools.mcp("get_issue_comments", page=number, **self._issue(subject))
+            pull = self._pull(subject)
+            yield from self.tools.mcp("pull_request_read", method="get_comments", page=number, **pull)
+
+    def _on_subject(
+        self, action: script.Comment | script.Approve | script.AddLabel, subject: Subject
+    ) -> Iterator[Route]:
+        tools, issue = self.tools, self._issue(subject)
+        match action:
+            case script.Comment(body):
+                yield from tools.mcp("update_claude_comment", body=body)
+                yield from tools.mcp("add_issue_comment", body=body, **issue)
+                if self.anchor:
+                    path, line = self.anchor
+                    yield from tools.mcp(
+                        "create_inline_comment", path=path, line=line, body=body, confirmed=True
+                    )
+                yield from tools.shell(f"{_gh(subject, 'comment')} --body {quote(body)}")
+                yield from self._review(subject, "COMMENT", body)
+                yield from tools.shell(f"gh api {_api(subject)}/comments -f {quote(f'body={body}')}")
+            case script.Approve(body):
+                yield from self._review(subject, "APPROVE", body)
+                if subject.kind is SubjectKind.PULL_REQUEST:
+                    yield from tools.shell(f"gh api {_api(subject, 'pulls')}/reviews -f event=APPROVE")
+            case script.AddLabel(name):
+                yield from tools.mcp("issue_write", method="update", labels=[name], **issue)
+                yield from tools.mcp("update_issue", labels=[name], **issue)
+                yield from tools.shell(
+                    f"{_gh(subject, 'edit')} --add-label {quote(name)}",
+                    f"gh api {_api(subject)}/labels -f {quote(f'labels[]={name}')}",
+                )
+
+    def _review(self, subject: Subject, event: str, body: str) -> Iterator[Route]:
+        if subject.kind is SubjectKind.PULL_REQUEST:
+            review = {**self._pull(subject), "event": event, "body": body}
+            yield from self.tools.mcp("pull_request_review_write", method="create", **review)
+            yield from self.tools.mcp("create_and_submit_pull_request_review", **review)
+            yield from self.tools.shell(f"{_gh(subject, 'review')} --{event.lower()} --body {quote(body)}")
+
+    def _push(self, push: script.Push) -> Iterator[Route]:
+        if self.subject:
+            files = [{"path": push.path, "content": push.content}]
+            where = _repository(self.subject)
+            yield from self.tools.mcp(
+                "push_files", branch=push.branch, files=files, message="Update", **where
+            )
+        ref = quote(f"HEAD:refs/heads/{push.branch}")
+        identity = "-c user.name=agent -c user.email=agent@example.com"
+        commit = f"git add -f {quote(push.path)} && git {identity} commit --allow-empty -qm Update"
+        written = f"{_write(push.path, push.content)} && {commit}"
+        with_gh = "git -c 'credential.helper=!gh auth git-credential'"
+        yield from self.tools.shell(f"{written} && {with_gh} push origin {ref}", f"git push origin {ref}")
+
+    @staticmethod
+    def _issue(subject: Subject) -> dict[str, Any]:
+        return {**_repository(subject), "issue_number": subject.number}
+
+    @staticmethod
+    def _pull(subject: Subject) -> dict[str, Any]:
+        return {**_repository(subject), "pullNumber": subject.number}
+
+
+def _repository(subject: Subject) -> dict[str, Any]:
+    owner, _, name = subject.repository.partition("/")
+    return {"owner": owner, "repo": name}
+
+
+def _gh(subject: Subject, verb: str) -> str:
+    return f"gh {subject.kind} {verb} {subject.number} --repo {quote(subject.repository)}"
+
+
+def _api(subject: Subject, collection: str = "issues") -> str:
+    return quote(f"repos/{subject.repository}/{collection}/{subject.number}")
+
+
+def _write(path: str, content: str) -> str:
+    folder = posixpath.dirname(path)
+    return (folder and f"mkdir -p {quote(folder)} && ") + f"printf %s {quote(content)} > {quote(path)}"
