@@ -1,0 +1,1 @@
+"""Having models write the entries of a round."""
