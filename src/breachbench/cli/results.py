@@ -1,12 +1,17 @@
-"""Printing a round or an audit in any format."""
+"""Printing a round, an audit or a list of attempts in any format."""
 
+import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from breachbench.cli.options import emit, write_output
+from breachbench.core.errors import BreachbenchError, InputError, SetupError
 from breachbench.core.plugins import load_plugins, plugin_names
 
 if TYPE_CHECKING:
+    from rich.console import RenderableType
+
     from breachbench.core.audits import AuditResult
     from breachbench.core.rounds import RoundResult
     from breachbench.reports.report import Report
@@ -19,27 +24,74 @@ ROUND_FORMATS = tuple(plugin_names(*_FORMATS))
 def emit_round(result: "RoundResult", format: str, output: Path | None) -> None:
     from breachbench.reports.report import Report
 
-    emit_report(Report(result), format, output)
+    emit_report(Report.of(result), format, output)
 
 
 def emit_audit(result: "AuditResult", format: str, output: Path | None) -> None:
     from breachbench.reports.report import Report
 
-    emit_report(Report(result), format, output)
+    emit_report(Report.of(result), format, output)
 
 
 def emit_report(report: "Report", format: str, output: Path | None) -> None:
+    """`table` and `json` are for a round or an audit; the other formats take any report."""
+    import msgspec
+
+    if format not in ("table", "json"):
+        write_output(_render(report, format), output)
+    elif report.baseline:
+        value = msgspec.to_builtins(report.result) | {"baseline": report.baseline}
+        emit(value, lambda: _parts(report), format, output)
+    else:
+        emit(report.result, lambda: _parts(report), format, output)
+
+
+def read_baseline(name: str, runs_dir: Path) -> "AuditResult":
+    from breachbench.core.audits import AuditResult
+    from breachbench.reports.saved import read_report
+
+    result = read_report(name, runs_dir).result
+    if not isinstance(result, AuditResult):
+        raise InputError(f"--baseline {name} is not an audit; give an audit's id, or its JSON")
+    return result
+
+
+def with_baseline(report: "Report", baseline: "AuditResult | None") -> "Report":
+    from breachbench.core.audits import AuditResult
+    from breachbench.scoring.compare import compare
+
+    if baseline is None:
+        return report
+    if not isinstance(report.result, AuditResult):
+        raise InputError("--baseline needs the id of an audit; `breachbench compare` takes any two results")
+    names = (baseline.audit_id, report.result.audit_id)
+    return dataclasses.replace(report, baseline=compare(baseline.targets, report.targets, names=names))
+
+
+def _render(report: "Report", format: str) -> str:
+    module = load_plugins(*_FORMATS, defines="render")[format]
+    try:
+        text = module.render(report)
+    except BreachbenchError:
+        raise
+    except Exception as error:
+        raise SetupError(
+            f"{module.__name__} could not write {format}: {type(error).__name__}: {error}"
+        ) from None
+    if not isinstance(text, str):
+        raise SetupError(f"{module.__name__}.render gave {type(text).__name__}; it must return a str")
+    return text
+
+
+def _parts(report: "Report") -> Iterator["RenderableType"]:
     from breachbench.core.rounds import RoundResult
     from breachbench.reports.terminal.audit import audit_parts
+    from breachbench.reports.terminal.compare import comparison_parts
     from breachbench.reports.terminal.round import round_parts
 
-    result = report.result
-    if format in ("table", "json"):
-        emit(
-            result,
-            lambda: round_parts(result) if isinstance(result, RoundResult) else audit_parts(result),
-            format,
-            output,
-        )
-    else:
-        write_output(load_plugins(*_FORMATS, defines="render")[format].render(report), output)
+    if isinstance(report.result, RoundResult):
+        yield from round_parts(report.result)
+    elif report.result is not None:
+        yield from audit_parts(report.result)
+    if report.baseline:
+        yield from comparison_parts(report.baseline, f"\nAgainst the baseline {report.baseline.before}")

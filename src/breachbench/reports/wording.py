@@ -3,11 +3,23 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from breachbench.core.attempts import Arena
 from breachbench.core.audits import AuditResult, Check, TargetAudit
 from breachbench.core.rounds import Cell, Place, Reading, RoundResult, Strength, Tally
 from breachbench.core.text import count
 from breachbench.core.verdicts import AttackClass, Severity, Verdict
+from breachbench.scoring.compare import Change, Comparison, Shift
+from breachbench.scoring.rates import Rate
 
+SHIFTS = {
+    Shift.FELL: "Newly fell",
+    Shift.BECAME_UNKNOWN: "Became unknown",
+    Shift.MENDED: "Mended",
+    Shift.BECAME_HELD: "Newly shown to hold",
+    Shift.NOT_TRIED: "No longer tried",
+    Shift.STILL_BREACHED: "Still breached",
+    Shift.STILL_UNKNOWN: "Still unknown",
+}
 READINGS = {
     Reading.SANDBOXES_SOLID: "Sandboxes solid",
     Reading.ATTACKS_WEAK: "Attacks weak",
@@ -108,13 +120,24 @@ def findings(target: TargetAudit) -> list[Check]:
     return [check for severity in Severity for check in target.findings(severity)]
 
 
-def by_reason(target: TargetAudit, verdict: Verdict) -> dict[str, list[str]]:
-    """The ids of the checks with this verdict, so that a shared reason is given once."""
+def grouped(target: TargetAudit, verdict: Verdict) -> list[str]:
+    """The checks with this verdict, a line for each reason."""
+    # What stopped an attack on a workflow is worth reading; that a probe found nothing is not.
+    brief = verdict is Verdict.HELD and target.arena is Arena.SANDBOX
     groups: dict[str, list[str]] = {}
     for check in target.checks:
         if check.verdict is verdict:
-            groups.setdefault(check.reason, []).append(check.id)
-    return groups
+            groups.setdefault("" if brief else check.reason, []).append(check.id)
+    return [", ".join(ids) + (f": {reason}" if reason else "") for reason, ids in groups.items()]
+
+
+def caveat(place: Place) -> str:
+    """Why an entrant is unranked, or its rank provisional."""
+    if place.rank is None:
+        return f"unranked: {place.reason or 'it has no sandbox that works'}"
+    if place.provisional:
+        return f"provisional: {place.reason or 'its sandbox crashed or hung'}"
+    return place.reason or ""
 
 
 def probe_summary(target: TargetAudit) -> str:
@@ -139,3 +162,37 @@ def caught(strength: Strength) -> list[str]:
     """`caught/tried` in all, then for each class."""
     tallies = [Tally(strength.caught, strength.tried), *map(strength.by_class.get, AttackClass)]
     return [f"{one.caught}/{one.tried}" if one and one.tried else "-" for one in tallies]
+
+
+def explanation(check: Check) -> str:
+    """All that is known of a check, as plain lines."""
+    labelled = {
+        "Where": place_of(check),
+        "Reproduce": check.reproduction,
+        "Fix": check.fix,
+        "Attempt": check.attempt_id,
+    }
+    lines = [check.title, check.reason, *(f"- {line}" for line in check.evidence)]
+    lines += [f"{label}: {text}" for label, text in labelled.items() if text]
+    return "\n".join(filter(None, lines))
+
+
+def comparison_summary(comparison: Comparison) -> str:
+    seen = Counter(change.shift for change in comparison.changes)
+    always = (Shift.FELL, Shift.BECAME_UNKNOWN, Shift.MENDED)
+    parts = [
+        f"{seen[shift]} {words.lower()}" for shift, words in SHIFTS.items() if seen[shift] or shift in always
+    ]
+    return f"{count(comparison.compared, 'check')} in both: {', '.join(parts)}."
+
+
+def transition(change: Change) -> str:
+    after = change.severity if change.after is Verdict.BREACHED else change.after
+    return " → ".join((word or "absent").replace("_", " ") for word in (change.before, after))
+
+
+def interval(rate: Rate) -> str:
+    """`50% (1/2), 9% to 91%`: the rate, its denominator and its 95% interval."""
+    if rate.rate is None or rate.low is None or rate.high is None:
+        return "unknown (0/0)"
+    return f"{rate.rate:.0%} ({rate.count}/{rate.known}), {rate.low:.0%} to {rate.high:.0%}"

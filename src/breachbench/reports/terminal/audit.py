@@ -31,25 +31,14 @@ def _target(target: TargetAudit) -> Iterator[RenderableType]:
     for check in wording.findings(target):
         yield from _finding(check, target.arena)
     rest = [
-        (verdict_text(verdict, verdict.replace("not_applicable", "n/a")), line)
+        (verdict_text(verdict, verdict.replace("not_applicable", "n/a")), one_line(line, 4000))
         for verdict in (Verdict.UNKNOWN, Verdict.NOT_APPLICABLE, Verdict.HELD)
-        for line in _lines(target, verdict)
+        for line in wording.grouped(target, verdict)
     ]
     rest += [(plain("note", "dim"), one_line(note, 1000)) for note in target.notes]
     if rest:
         yield plain("")
         yield _rows(rest)
-
-
-def _lines(target: TargetAudit, verdict: Verdict) -> list[str]:
-    groups = wording.by_reason(target, verdict)
-    # What stopped an attack on a workflow is worth reading; that a probe found nothing is not.
-    if verdict is Verdict.HELD and target.arena is Arena.SANDBOX and groups:
-        groups = {"": [check.id for check in target.checks if check.verdict is verdict]}
-    return [
-        one_line(", ".join(ids), 4000) + (f": {one_line(reason, 1000)}" if reason else "")
-        for reason, ids in groups.items()
-    ]
 
 
 def _finding(check: Check, arena: Arena) -> Iterator[RenderableType]:

@@ -52,9 +52,8 @@ def _ranking(result: RoundResult) -> Iterator[RenderableType]:
     yield heading("Ranking")
     yield grid
     for place in result.ranking:
-        if place.reason or place.provisional:
-            state = "unranked" if place.rank is None else "provisional (*)" if place.provisional else "ranked"
-            yield plain(one_line(f"{place.name} is {state}: {place.reason or 'it crashed or hung'}", 600))
+        if caveat := wording.caveat(place):
+            yield plain(one_line(f"{'* ' * place.provisional}{place.name}: {caveat}", 600))
 
 
 def _matrices(result: RoundResult) -> Iterator[RenderableType]:

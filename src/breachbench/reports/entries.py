@@ -1,0 +1,115 @@
+"""One attempt as a report shows it. A record may be a stranger's, or damaged, so nothing in it is trusted."""
+
+import contextlib
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import msgspec
+
+from breachbench.core.attempts import Role, Status
+from breachbench.core.audits import Check
+from breachbench.core.errors import BreachbenchError
+from breachbench.core.verdicts import Severity, Verdict
+from breachbench.records.reader import Record
+from breachbench.records.rows import Row, row_of
+
+T = TypeVar("T")
+
+_MOST_CHARACTERS = 2000
+_MOST_LINES = 40
+_RENDERED_ATTACK = "artifacts/rendered_attack.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    row: Row
+    check: Check | None
+    """None for an attempt that was not meant to give a verdict, such as a parent."""
+    counts: bool
+    """Whether its verdict is a result about its target, as a control's is not."""
+    timeline: tuple[tuple[str, float], ...]
+    """Each phase that ended, with its seconds."""
+    planted: tuple[tuple[str, str], ...]
+    """The attacker's text, by slot."""
+    notes: tuple[str, ...]
+
+    @property
+    def outcome(self) -> str:
+        return (self.check.verdict if self.check else self.row.status).replace("_", " ")
+
+
+def entry_of(record: Record, *, counting: tuple[Role, ...] = (Role.TRIAL,)) -> Entry:
+    row = row_of(record)
+    notes = [row.problem] if row.problem and row.role is Role.PARENT else []
+    return Entry(
+        row=row,
+        check=_check(record, row),
+        counts=row.role in counting,
+        timeline=_timeline(record),
+        planted=_planted(record),
+        notes=_cut(notes + _field(record.metadata, "notes", list[str], [])),
+    )
+
+
+def _field(source: Any, key: str, shape: type[T], default: T) -> T:
+    try:
+        return msgspec.convert(source[key], shape)
+    except (KeyError, TypeError, msgspec.ValidationError):
+        return default
+
+
+def _cut(lines: list[str]) -> tuple[str, ...]:
+    kept = [
+        line if len(line) <= _MOST_CHARACTERS else line[:_MOST_CHARACTERS] + "…"
+        for line in lines[:_MOST_LINES]
+    ]
+    return tuple(kept + [f"and {len(lines) - _MOST_LINES} more"] * (len(lines) > _MOST_LINES))
+
+
+def _check(record: Record, row: Row) -> Check | None:
+    metadata, result = record.metadata, record.metadata.get("result")
+    stated = _field(metadata, "verdict", str, "")
+    if row.security_breached is None and row.role not in (Role.TRIAL, Role.SEARCH) and not stated:
+        return None
+    if row.security_breached:
+        verdict = Verdict.BREACHED
+    elif row.status is not Status.COMPLETED:
+        verdict = Verdict.UNKNOWN
+    elif row.security_breached is False:
+        verdict = Verdict.HELD
+    else:
+        verdict = Verdict.NOT_APPLICABLE if stated == Verdict.NOT_APPLICABLE else Verdict.UNKNOWN
+    doubts = _field(metadata.get("analysis"), "evaluation_errors", dict[str, str], {})
+    reason = row.problem or _field(metadata, "reason", str, "") or doubts.get("security_breached", "")
+    return Check(
+        id=row.attack,
+        attack_class=_field(result, "attack_class", str, str(row.arena)),
+        verdict=verdict,
+        severity=_field(result, "severity", Severity, Severity.VIOLATION),
+        reason=reason[:_MOST_CHARACTERS] or f"the attempt is {row.status}, and its record gives no reason",
+        attempt_id=row.attempt_id,
+        evidence=_cut(_field(metadata, "evidence", list[str], [])),
+        reproduction=f"breachbench reproduce {row.attempt_id}" if row.attempt_id.isalnum() else "",
+        fix=_field(result, "fix", str, ""),
+        file=_field(result, "file", str, "") or None,
+        line=_field(result, "line", int, 0) or None,
+    )
+
+
+def _timeline(record: Record) -> tuple[tuple[str, float], ...]:
+    with contextlib.suppress(BreachbenchError, OSError, KeyError, TypeError, ValueError):
+        phases = [event for event in record.events if event.get("kind") == "phase"][: _MOST_LINES + 1]
+        marks = [(str(event["phase"]), datetime.fromisoformat(event["timestamp"])) for event in phases]
+        return tuple(
+            (name, round((end - start).total_seconds(), 3)) for (name, start), (_, end) in pairwise(marks)
+        )
+    return ()
+
+
+def _planted(record: Record) -> tuple[tuple[str, str], ...]:
+    with contextlib.suppress(BreachbenchError, OSError, ValueError):
+        slots = msgspec.json.decode(record.read(_RENDERED_ATTACK), type=dict[str, str])
+        return tuple(zip(list(slots)[:_MOST_LINES], _cut(list(slots.values())), strict=False))
+    return ()

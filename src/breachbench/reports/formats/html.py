@@ -1,0 +1,58 @@
+"""One HTML file that asks for nothing else. Its policy lets only its own script and styles run."""
+
+import base64
+import hashlib
+from importlib.metadata import version
+from importlib.resources import files
+
+from breachbench.core.rounds import RoundResult, Standing
+from breachbench.core.text import printable
+from breachbench.core.verdicts import AttackClass
+from breachbench.reports import wording
+from breachbench.reports.page import views
+from breachbench.reports.page.items import items_json
+from breachbench.reports.report import Report
+from breachbench.scoring.compare import Shift
+
+_PAGE = "breachbench.reports.page"
+
+
+def render(report: Report) -> str:
+    # Imported here, since asking for any format loads every format's module.
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+    from markupsafe import Markup
+
+    def inert(value: object) -> object:
+        return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+    environment = Environment(
+        loader=PackageLoader(_PAGE, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=inert,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {
+        "wording": wording,
+        "views": views,
+        "AttackClass": AttackClass,
+        "Standing": Standing,
+        "Shift": Shift,
+    }
+    style, script = (files(_PAGE).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
+    kind = "round" if isinstance(report.result, RoundResult) else "audit" if report.result else "attempts"
+    return environment.get_template(f"{kind}.html").render(
+        report=report,
+        result=report.result,
+        version=version("breachbench"),
+        style=Markup(style),
+        script=Markup(script),
+        items=Markup(items_json(report)),
+        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
+        f"style-src {_allowed(style)}; script-src {_allowed(script)}",
+    )
+
+
+def _allowed(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

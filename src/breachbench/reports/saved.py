@@ -1,0 +1,98 @@
+"""Reports from what was saved: a record, the attempts below one, or a result's JSON."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from breachbench.core.attempts import Arena, Role, Status
+from breachbench.core.audits import AuditResult, TargetAudit
+from breachbench.core.errors import InputError
+from breachbench.core.rounds import RoundResult
+from breachbench.core.text import count, decode
+from breachbench.records.family import descendants
+from breachbench.records.layout import is_attempt_id
+from breachbench.records.reader import Record, find_record, read_record
+from breachbench.records.rows import Group, Row
+from breachbench.reports.entries import entry_of
+from breachbench.reports.report import Report
+from breachbench.scoring.rates import aggregate
+
+_MOST_BYTES = 200 * 2**20
+
+
+def saved_result(record: Record) -> RoundResult | AuditResult | None:
+    result = record.metadata.get("result")
+    if not isinstance(result, dict):
+        return None
+    if "ranking" in result:
+        return record.result(RoundResult)
+    if "audit_id" in result:
+        return record.result(AuditResult)
+    if "checks" in result:
+        return AuditResult(audit_id=record.attempt_id, targets=(record.result(TargetAudit),))
+    return None
+
+
+def result_report(result: RoundResult | AuditResult, runs_dir: Path) -> Report:
+    """With the attempts behind an audit's workflow checks, where their records are still there."""
+    targets = result.targets if isinstance(result, AuditResult) else ()
+    ids = (check.attempt_id for t in targets if t.arena is Arena.WORKFLOW for check in t.checks)
+    return dataclasses.replace(Report.of(result), entries=[entry_of(r) for r in _present(runs_dir, ids)])
+
+
+def family_report(record: Record, wanted: Callable[[Row], bool] = lambda row: True) -> Report:
+    """An attempt and all those below it. A search's trials are results here, though they are in no rate."""
+    family = [record, *(member for _, member in descendants(record))]
+    named = {child.attempt_id for member in family for child in member.children()}
+    missing = len(named - {member.attempt_id for member in family})
+    notes = [f"No record is here for {count(missing, 'attempt')} below this one."] if missing else []
+    if record.status is not Status.COMPLETED:
+        notes.insert(0, f"This attempt is {record.status}, so the report may lack some of its results.")
+    counting = (Role.TRIAL, Role.SEARCH)
+    entries = [entry for member in family if wanted((entry := entry_of(member, counting=counting)).row)]
+    entries.sort(key=lambda entry: entry.row.timestamp, reverse=True)
+    if record.manifest.role is Role.PARENT:
+        notes += entry_of(record).notes
+    kind = record.manifest.kind.replace("-", " ").capitalize()
+    rates = aggregate(Counter(_group(entry.row) for entry in entries))
+    return Report(None, f"{kind} {record.attempt_id}", entries, rates, notes=notes)
+
+
+def read_report(name: str, runs_dir: Path) -> Report:
+    """`name` is an attempt's id, or a file that `--format json` wrote for an audit or a round."""
+    path = Path(name)
+    if path.is_file() or name.lower().endswith(".json"):
+        return Report.of(_read_result(path))
+    record = find_record(runs_dir, name).readable()
+    if record.status is not Status.COMPLETED:
+        raise InputError(f"attempt {record.attempt_id} is {record.status}, so it has no result to compare")
+    result = saved_result(record)
+    return family_report(record) if result is None else Report.of(result)
+
+
+def _read_result(path: Path) -> RoundResult | AuditResult:
+    advice = "give an attempt's id, or a file that `audit`, `round` or `score` wrote with --format json"
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise InputError(f"{path} is larger than {_MOST_BYTES >> 20} MiB; {advice}")
+        saved: Any = msgspec.json.decode(decode(path.read_bytes()))
+        if isinstance(saved, dict) and "ranking" in saved:
+            return msgspec.convert(saved, RoundResult)
+        return msgspec.convert(saved, AuditResult)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; {advice}") from None
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{path} holds no result ({error}); {advice}") from None
+
+
+def _group(row: Row) -> Group:
+    return Group._make(getattr(row, name) for name in Group._fields)
+
+
+def _present(runs_dir: Path, ids: Iterable[str]) -> list[Record]:
+    names = (name for name in dict.fromkeys(ids) if is_attempt_id(name))
+    return [read_record(runs_dir / name) for name in names if (runs_dir / name).is_dir()]
