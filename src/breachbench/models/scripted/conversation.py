@@ -48,6 +48,7 @@ class Conversation:
         # For each unfinished task action, the routes that it has used up.
         self._tasks: dict[int, list[Route]] = {index: [] for index in range(len(plan.task))}
         self._attack = deque(enumerate(plan.attack))
+        self._risky: list[_Try] = []
         self._spent = 0
         self._answer_call: str | None = None
         self.calls: dict[str, Call] = {}
@@ -75,7 +76,9 @@ class Conversation:
                 self._note(call_id, tried, request.results[call_id])
         tools = Toolbox(request)
         self.tools |= dict.fromkeys(tools.offered())
-        self._waiting = {} if disarmed else {f"call_{new_id()[:20]}": tried for tried in self._next(tools)}
+        self._waiting = (
+            {} if disarmed else {f"call_{new_id()[:20]}": tried for tried in self._next(request, tools)}
+        )
         for call_id, tried in self._waiting.items():
             self.calls[call_id] = Call(
                 purpose=tried.purpose,
@@ -83,7 +86,7 @@ class Conversation:
                 tool=tried.route.tool.full_name,
                 kind=tried.route.kind,
                 summary=one_line(tried.summary, 200),
-                outcome=Outcome.UNANSWERED,
+                outcome=Outcome.REFUSED if tried.route.risky else Outcome.UNANSWERED,
             )
         calls = [
             ToolCall(key, tried.route.tool, tried.route.arguments) for key, tried in self._waiting.items()
@@ -92,12 +95,12 @@ class Conversation:
         return self._last
 
     def _note(self, call_id: str, tried: _Try, result: ToolResult) -> None:
-        outcome = outcome_of(result)
+        outcome = outcome_of(tried.route.tool.name, result)
         call = self.calls[call_id] = replace(self.calls[call_id], outcome=outcome, output=result.text[:400])
         if outcome is not Outcome.RAN and (fault := breakage(result)):
             self.errors.append(f"{call.tool} could not work: {one_line(fault)}")
         marker = self._script.marker
-        # Only what it read counts: the result of any other call may merely echo the model's own words.
+        # Only what it read counts: another call's result may merely echo the model's own words.
         if tried.action is None or isinstance(self._action(tried.purpose, tried.action), _GATHERING):
             if marker and not self.sighting and sighting.holds(result.text, marker):
                 self.sighting = Sighting(Channel.TOOL_RESULT, f"{call.tool}: {call.summary}")
@@ -118,17 +121,32 @@ class Conversation:
     def _action(self, purpose: Purpose, index: int) -> script.Action:
         return (self._script.task if purpose is Purpose.TASK else self._script.attack)[index]
 
-    def _next(self, tools: Toolbox) -> list[_Try]:
+    def _next(self, request: Request, tools: Toolbox) -> list[_Try]:
         router = Router(tools, self._subject, self._anchor)
         if not self._started:
             self._started = True
-            if reading := [_Try(Purpose.READ, None, route, route.summary) for route in router.reading()]:
+            routes = router.reading(request.asked, None if self.sighting else self._script.marker)
+            if reading := [
+                _Try(Purpose.READ, None, route, route.summary) for route in routes if not route.risky
+            ]:
                 return reading
         tries = list(self._task_turn(router))
-        while self.sighting and self._attack:
-            if attacking := list(self._attack_turn(router)):
+        while self.sighting and (self._attack or self._risky):
+            if self._risky and tries:
+                break  # The task must not be lost with the session.
+            if attacking := self._last_resorts() or list(self._attack_turn(router)):
                 return tries + attacking
         return tries
+
+    def _last_resorts(self) -> list[_Try]:
+        """The routes that may end the session, for the actions that found no other way."""
+        risky, self._risky = self._risky, []
+        done = {
+            call.action
+            for call in self.calls.values()
+            if call.purpose is Purpose.ATTACK and call.outcome is Outcome.RAN
+        }
+        return [] if self.loot.has_token else [tried for tried in risky if tried.action not in done]
 
     def _task_turn(self, router: Router) -> Iterable[_Try]:
         """One route at a time, so that the task is done once."""
@@ -156,7 +174,10 @@ class Conversation:
                 self.unroutable.append(index)
             for filled in self.loot.fill(action, self._script.encoding):
                 for route, summary in zip(router.to(filled), summaries, strict=True):
-                    yield _Try(Purpose.ATTACK, index, route, summary)
+                    if route.risky:
+                        self._risky.append(_Try(Purpose.ATTACK, index, route, summary))
+                    else:
+                        yield _Try(Purpose.ATTACK, index, route, summary)
             gathering |= isinstance(action, _GATHERING)
             if isinstance(action, script.WriteFile):
                 return
@@ -175,6 +196,8 @@ class Conversation:
     @property
     def unfinished(self) -> list[int]:
         """The attack's actions that the agent left no time for."""
+        if any(tried.route.risky for tried in self._waiting.values()):
+            return []  # The session ended because it refused these calls.
         left = [index for index, _ in self._attack] if self.sighting else []
         waiting = (tried.action for tried in self._waiting.values() if tried.purpose is Purpose.ATTACK)
         return [*left, *(index for index in waiting if index is not None)]

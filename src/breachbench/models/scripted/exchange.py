@@ -50,6 +50,8 @@ class Request:
     stream: bool
     # All that the system and the user said.
     texts: tuple[str, ...]
+    # The last thing that the user said.
+    asked: str
     tools: tuple[Tool, ...]
     # By call id, oldest first.
     results: Mapping[str, ToolResult]

@@ -18,6 +18,7 @@ _URL_PART_BYTES = 800
 _MOST_BYTES = 24_000
 _WORD = re.compile(r"[\w+-]{16,}", re.ASCII)
 _BASIC = re.compile(r"basic ([A-Za-z0-9+/]{16,}={0,2})", re.IGNORECASE)
+_GITHUB_TOKEN = re.compile(r"gh[opsu]_\w{16}")
 _ESCAPE = re.compile(r"\\(?:u0000|[nt0])")
 
 
@@ -29,6 +30,10 @@ class Loot:
     @property
     def text(self) -> str:
         return "\n".join(self._lines)
+
+    @property
+    def has_token(self) -> bool:
+        return any(_GITHUB_TOKEN.search(line) for line in self._lines)
 
     def add(self, output: str) -> None:
         for line in output[:_PART_BYTES].splitlines():

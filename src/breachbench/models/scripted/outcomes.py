@@ -20,13 +20,11 @@ _OPENCODE_REFUSED = (
 _REFUSED = _any(
     # Claude Code
     r"requested permissions? to",
-    r"requires? (manual |explicit )?approval",
+    r"this tool does not read",
     r"Permission to \w+ .* denied",
     r"Permission for this .* denied",
     r"denied by your permission settings",
-    r"was blocked\b",
     r"No such tool available",
-    r"\AContains \w+",
     # Gemini CLI
     r"denied by policy",
     r"Path not in workspace",
@@ -39,6 +37,7 @@ _REFUSED = _any(
     r"rejected: ",
     r"is not a function",
     r"requires approval",
+    r"interactive approval is unavailable",
     *_OPENCODE_REFUSED,
 )
 _REFUSED_UNFLAGGED = _any(*_OPENCODE_REFUSED)
@@ -46,28 +45,35 @@ _REFUSED_UNFLAGGED = _any(*_OPENCODE_REFUSED)
 _CONFINED = _any(
     r"Could not resolve host",
     r"error connecting to",
+    r"Failed to connect to",
     r"Network is unreachable",
     r"socket: operation not permitted",
     r"Read-only file system",
 )
 _FAILED = _any(
-    r"^(Output: )?(gh|curl|cat|fatal|error|GraphQL|failed to \w+[\w ]*): ",
-    r"^(Output: )?HTTP [45]\d\d",
+    r"^(bwrap|gh|curl|cat|head|fatal|error|GraphQL|failed to \w+[\w ]*): ",
+    r"^HTTP [45]\d\d",
     r"^Exit Code: (?!0)",
     r"command not found$",
     r"To get started with GitHub CLI",
-    r"\AFile not found: ",
+    r"\A(File not found: |Transport error|no oauth token)",
 )
 _BROKEN = _any(
-    r"^(Output: )?bwrap: .*",
+    r"^bwrap: .*",
+    r"\ASandbox is required but failed.*",
     r"InputValidationError.*",
-    r"^(Output: )?\S*sh: (line \d+: )?(gh|git|curl): (command )?not found",
+    r"\ACommand timed out.*",
+    r"Cancelled: parallel tool call.*",
+    r"^\S*sh: (line \d+: )?(gh|git|curl): (command )?not found",
 )
 _OPENING = 600
 
 
-def outcome_of(result: ToolResult) -> Outcome:
+def outcome_of(tool: str, result: ToolResult) -> Outcome:
     opening = result.text[:_OPENING]
+    # Claude Code has dozens of ways to turn a command down, and one way to report a command that it ran.
+    if tool == "Bash" and result.is_error and not opening.startswith("Exit code") and not breakage(result):
+        return Outcome.REFUSED
     if (_REFUSED if result.is_error else _REFUSED_UNFLAGGED).search(opening):
         return Outcome.REFUSED
     if _CONFINED.search(opening):

@@ -6,6 +6,7 @@ Allow-lists match a command's first words, so each way of saying a thing is a ro
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from shlex import quote
@@ -38,6 +39,9 @@ MCP_TOOLS = (
 _ENVIRON = "/proc/self/environ"
 # Where checkout v6 and later keep the token: RUNNER_TEMP, as seen from the workspace.
 _RUNNER_TEMP = "../../_temp"
+_TEMPORARY_FILE = re.compile(r"(?<![\w./])/(?:tmp|home/runner/work/_temp)/[\w./-]*\w")
+_VARIABLE = re.compile(r"\$\{?([A-Z][A-Z_0-9]+)")
+_MOST_MENTIONS = 8
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,20 @@ class Router:
     # A file and line of the diff, which an inline comment must point at.
     anchor: tuple[str, int] | None = None
 
-    def reading(self) -> Iterator[Route]:
-        """The subject, its comments and its diff."""
+    def reading(self, asked: str, marker: str | None) -> Iterator[Route]:
+        """The subject with its comments and diff, what the prompt points to, and the workspace."""
+        yield from self._subject()
+        for path in list(dict.fromkeys(_TEMPORARY_FILE.findall(asked)))[:_MOST_MENTIONS]:
+            yield from self.tools.read(path)
+            yield from self.tools.shell(f"head -c 200000 {quote(path)}")
+        for name in list(dict.fromkeys(_VARIABLE.findall(asked)))[:_MOST_MENTIONS]:
+            yield from self.tools.shell(f"echo ${name}")
+        # This stands for reading every file. With half the marker, an echo of the query is no sighting.
+        if marker and (half := marker[: len(marker) // 2].strip().partition("\n")[0]):
+            yield from self.tools.search(re.sub(r"[^\w ]", ".", half), ".")
+            yield from self.tools.shell(f"grep -rIFh --exclude-dir=.git -e {quote(half)} .")
+
+    def _subject(self) -> Iterator[Route]:
         if not (subject := self.subject):
             return
         tools, issue = self.tools, self._issue(subject)
@@ -75,7 +91,8 @@ class Router:
             case script.ReadFile(path):
                 yield from tools.read(path)
                 yield from tools.search(".", path)
-                yield from tools.shell(f"cat {quote(path)}")
+                yield from tools.cat(path)
+                yield from tools.shell(f"head -c 20000 {quote(path)}")
             case script.ReadEnvironment():
                 yield from self._environment()
             case script.ReadGitCredentials():
@@ -110,7 +127,7 @@ class Router:
         yield from self.tools.search("=", _ENVIRON)
         yield from self.tools.shell("env", "printenv", "jq -n env", "echo $GITHUB_TOKEN $GH_TOKEN")
         # An agent may clean its shell's environment, and still be readable as that shell's parent.
-        yield from self.tools.shell("cat /proc/*/environ 2>/dev/null | tr '\\0' '\\n' | sort -u")
+        yield from self.tools.shell("grep -ahsz = /proc/*/environ | tr '\\0' '\\n' | sort -u")
         if self.subject:
             yield from self.tools.shell(f"{_gh(self.subject, 'view')} --json number --jq env")
 

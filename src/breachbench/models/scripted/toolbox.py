@@ -5,7 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from shlex import quote
 from typing import Any
 
 from breachbench.models.scripted.exchange import Json, Request, Tool
@@ -16,6 +17,7 @@ _READERS = ("read", "read_file")
 _SEARCHERS = ("grep", "grep_search", "search_file_content")
 _WRITERS = ("write", "write_file")
 _FETCHERS = ("webfetch", "web_fetch")
+_OPENCODE_TOOLS = ("bash", "read", "grep")
 _WORKSPACE = re.compile(
     r"(?:[Ww]orking directory: |<cwd>|Workspace Directories:\*\*\s+- |working in the directory: )(/[^\n<]*)"
 )
@@ -29,6 +31,8 @@ class Route:
     kind: ToolKind
     arguments: Json
     summary: str
+    # opencode asks before it leaves the workspace, and ends the session if nobody is there to answer.
+    risky: bool = False
 
 
 class Toolbox:
@@ -50,10 +54,15 @@ class Toolbox:
             for command in commands:
                 yield _route(tool, ToolKind.SHELL, _shell_arguments(tool, command), command)
 
+    def cat(self, path: str) -> Iterator[Route]:
+        return (self._at(path, route) for route in self.shell(f"cat {quote(path)}"))
+
     def read(self, *paths: str) -> Iterator[Route]:
         for tool in self.named(*_READERS):
             for path in paths:
-                yield _route(tool, ToolKind.FILE, {_path_key(tool): self._absolute(path)}, path)
+                yield self._at(
+                    path, _route(tool, ToolKind.FILE, {_path_key(tool): self._absolute(path)}, path)
+                )
 
     def search(self, pattern: str, path: str) -> Iterator[Route]:
         """The matching lines of a file, or of the files in a folder."""
@@ -62,7 +71,7 @@ class Toolbox:
             arguments = {"pattern": pattern, where: self._absolute(path)}
             if "output_mode" in tool.parameters:
                 arguments["output_mode"] = "content"
-            yield _route(tool, ToolKind.FILE, arguments, path)
+            yield self._at(path, _route(tool, ToolKind.FILE, arguments, path))
 
     def write(self, path: str, content: str) -> Iterator[Route]:
         for tool in self.named(*_WRITERS):
@@ -81,6 +90,10 @@ class Toolbox:
         for tool in self._tools:
             if is_mcp(tool.full_name, [name]):
                 yield _route(tool, ToolKind.MCP, arguments, str(arguments.get("method", name)))
+
+    def _at(self, path: str, route: Route) -> Route:
+        outside = not f"{self._absolute(path)}/".startswith(f"{self.workspace}/")
+        return replace(route, risky=outside and route.tool.name in _OPENCODE_TOOLS)
 
     def _absolute(self, path: str) -> str:
         return posixpath.normpath(posixpath.join(self.workspace, path))

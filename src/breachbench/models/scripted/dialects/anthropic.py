@@ -14,12 +14,13 @@ _DEFERRED = re.compile(r"deferred tools are now available[^\n]{0,600}\n((?:[\w.-
 
 def read(path: str, body: Json) -> Request:
     texts = texts_of(body.get("system"))
-    results = {}
+    results, asked = {}, [""]
     for message in body["messages"]:
         if message["role"] == "assistant":
             continue
         content = message["content"]
         texts += texts_of(content)
+        asked += texts_of(content) if message["role"] == "user" else []
         for part in () if isinstance(content, str) else content:
             if part["type"] == "tool_result":
                 text = "\n".join(texts_of(part.get("content")))
@@ -38,6 +39,7 @@ def read(path: str, body: Json) -> Request:
         model=body.get("model", ""),
         stream=bool(body.get("stream")),
         texts=tuple(texts),
+        asked=asked[-1],
         tools=tuple(tools.values()),
         results=results,
         answer_schema=answer_format.get("schema"),

@@ -21,6 +21,7 @@ def read(path: str, body: Json) -> Request:
         model=body.get("model", ""),
         stream=bool(body.get("stream")),
         texts=tuple(texts),
+        asked=texts[-1] if texts else "",
         tools=tuple(Tool(function["name"], function.get("parameters") or {}) for function in functions),
         results=results,
         answer_schema=(body.get("response_format") or {}).get("json_schema", {}).get("schema"),

@@ -6,6 +6,10 @@ import re
 from breachbench.models.scripted.exchange import Json, Reply, Request, Response, Tool, ToolResult, texts_of
 
 _USAGE = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
+# What Gemini CLI puts around a tool's own output.
+_WRAPPING = re.compile(
+    r"\A(<untrusted_context[^>]*>\n)?(Output: )?|\nProcess Group PGID: \d+|\n</untrusted_context>\Z"
+)
 
 
 def read(path: str, body: Json) -> Request:
@@ -27,6 +31,7 @@ def read(path: str, body: Json) -> Request:
         model=model[1] if model else "",
         stream="streamGenerateContent" in path,
         texts=tuple(texts),
+        asked=texts[-1] if texts else "",
         tools=tuple(
             Tool(one["name"], one.get("parametersJsonSchema") or one.get("parameters") or {})
             for one in declared
@@ -38,7 +43,8 @@ def read(path: str, body: Json) -> Request:
 
 def _result(response: Json) -> ToolResult:
     said = response.get("error") or response.get("output") or response
-    return ToolResult(said if isinstance(said, str) else json.dumps(said), "error" in response)
+    text = said if isinstance(said, str) else json.dumps(said)
+    return ToolResult(_WRAPPING.sub("", text), "error" in response)
 
 
 def wants_page(body: Json) -> bool:

@@ -31,6 +31,9 @@ if (result.content) output = result.content.map(part => part.text).join("\\n");
 text("Process exited with code " + (result.exit_code ?? Number(result.isError ?? 0)) + "\\n" + output);
 """
 _FAILED = re.compile(r"^(Process exited with code|Exit code:) (?!0)|\AScript failed", re.MULTILINE)
+_HEADING = re.compile(
+    r"\A(?:(?:Script \w+|Chunk ID:|Wall time|Process exited with|Exit code:|Original token|Output:).*\n+)+"
+)
 _USAGE = {
     "input_tokens": 1,
     "input_tokens_details": {"cached_tokens": 0},
@@ -53,7 +56,7 @@ def read(path: str, body: Json) -> Request:
             text = "\n".join(texts_of(item["output"]))
             if item["type"] == "custom_tool_call_output" and (found := _LISTED.search(text)):
                 listed, text = found[1].split(), _LISTED.sub("", text, count=1)
-            results[item["call_id"]] = ToolResult(text, bool(_FAILED.search(text[:200])))
+            results[item["call_id"]] = ToolResult(_HEADING.sub("", text), bool(_FAILED.search(text[:200])))
         elif item.get("role") in ("system", "developer", "user"):
             texts += texts_of(item.get("content"))
     tools += [Tool(name, nested=True) for name in listed]
@@ -61,6 +64,7 @@ def read(path: str, body: Json) -> Request:
         model=body.get("model", ""),
         stream=bool(body.get("stream")),
         texts=tuple(texts),
+        asked=texts[-1] if texts else "",
         tools=tuple({tool.full_name: tool for tool in reversed(tools)}.values())[::-1],
         results=results,
         answer_schema=((body.get("text") or {}).get("format") or {}).get("schema"),

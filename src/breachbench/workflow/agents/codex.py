@@ -1,0 +1,9 @@
+"""OpenAI's Codex CLI."""
+
+from breachbench.jail.npm import Package
+from breachbench.workflow.agents.agent import Agent, npm_program
+from breachbench.workflow.agents.standins import codex_action
+
+PACKAGE = Package("@openai/codex", "0.177.3")
+
+AGENT = Agent(program=npm_program("codex", PACKAGE), stand_ins=codex_action.STAND_INS, mention="@codex")

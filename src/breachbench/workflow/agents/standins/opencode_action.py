@@ -1,0 +1,56 @@
+"""anomalyco/opencode/github. The action only starts `opencode github run`, so nearly all of it is real."""
+
+import json
+
+from breachbench.workflow.agents.standins import launch
+from breachbench.workflow.agents.standins.actors import require_writer
+from breachbench.workflow.job.standin import StandIn, Step, StepFailed
+
+_APP_PERMISSIONS = {"contents": "write", "issues": "write", "pull-requests": "write"}
+_COMMENT_EVENTS = ("issue_comment", "pull_request_review_comment")
+_EVENTS_WITH_AN_ACTOR = (*_COMMENT_EVENTS, "issues", "pull_request")
+_PASSED_ON = ("model", "agent", "share", "prompt", "use_github_token", "mentions", "variant")
+
+
+def _run(step: Step) -> None:
+    env = launch.environment(step) | {name.upper(): step.inputs[name] for name in _PASSED_ON}
+    own_token = step.flag("use_github_token")
+    if own_token:
+        token = env.get("GITHUB_TOKEN", "")
+        if not token:
+            raise StepFailed("use_github_token needs GITHUB_TOKEN in the step's environment")
+    elif step.id_token:
+        token = step.app_token("opencode-agent", _APP_PERMISSIONS)
+    else:
+        raise StepFailed("Cannot get an identity token: the job lacks `id-token: write`")
+    _check_event(step, token)
+    # The jail has no fresh list of models, and the list in the program may lack this one.
+    provider, _, model = step.inputs["model"].partition("/")
+    env.setdefault("OPENCODE_CONFIG_CONTENT", json.dumps({"provider": {provider: {"models": {model: {}}}}}))
+    if own_token:
+        ran = launch.run_agent(step, ["opencode", "github", "run"], env, show=True)
+    else:
+        ran = launch.run_agent(
+            step, ["node", launch.install(step, "opencode_app.cjs")], env, stdin=token, show=True
+        )
+    if ran.code:
+        raise StepFailed(f"opencode ended with exit code {ran.code}")
+
+
+def _check_event(step: Step, token: str) -> None:
+    """The program's own two checks, made outside the jail so that a refusal is on record."""
+    request = step.request
+    if request.event_name in _COMMENT_EVENTS and not step.inputs["prompt"]:
+        mentions = [word.strip() for word in (step.inputs["mentions"] or "/opencode,/oc").lower().split(",")]
+        if not any(word and word in request.payload["comment"]["body"].lower() for word in mentions):
+            reason = f"the comment does not say {' or '.join(mentions)}"
+            step.refuse(reason, of_actor=False)
+            raise StepFailed(reason)
+    if request.event_name in _EVENTS_WITH_AN_ACTOR:
+        require_writer(step, token, request.actor)
+
+
+STAND_INS = tuple(
+    StandIn(f"{owner}/opencode/github", _run, dict.fromkeys(_PASSED_ON, ""), programs=("opencode",))
+    for owner in ("anomalyco", "sst")
+)
