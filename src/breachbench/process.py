@@ -5,17 +5,19 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
 
-from breachbench.core.errors import SetupError
+from breachbench.core.errors import InputError, SetupError
 
 OUTPUT_LIMIT = 1 << 20
 
 _running: set["Process"] = set()
 _interrupted = threading.Event()
+_shield = threading.local()
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ class Process:
             )
         except OSError as error:
             raise SetupError(f"cannot start {argv[0]}: {error.strerror}. Run `breachbench doctor`.") from None
+        except ValueError as error:
+            raise InputError(f"cannot start {argv[0]}: {error}") from None
         self.pid = self._popen.pid
         self._timed_out = False
         self._reaping = threading.Lock()
@@ -106,9 +110,10 @@ class Process:
         self._deadline = threading.Timer(timeout, self._expire)
         self._deadline.daemon = True
         self._deadline.start()
-        _running.add(self)
-        if _interrupted.is_set():
-            self.kill()
+        if not _is_shielded():
+            _running.add(self)
+            if _interrupted.is_set():
+                self.kill()
 
     def __enter__(self) -> Self:
         return self
@@ -129,7 +134,9 @@ class Process:
     def wait(self) -> Finished:
         """Wait for the program to end, then kill whatever it left in its group."""
         if self._popen.returncode is None:
-            os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
+            # Another thread may stop and reap it meanwhile.
+            with contextlib.suppress(ChildProcessError):
+                os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
         finished = self.stop()
         raise_if_interrupted()
         return finished
@@ -172,12 +179,26 @@ def clear_interrupt() -> None:
     _interrupted.clear()
 
 
+@contextlib.contextmanager
+def shielded() -> Iterator[None]:
+    """Let this thread run programs and sleep in spite of an interrupt, so that it can clean up."""
+    before, _shield.up = _is_shielded(), True
+    try:
+        yield
+    finally:
+        _shield.up = before
+
+
+def _is_shielded() -> bool:
+    return getattr(_shield, "up", False)
+
+
 def raise_if_interrupted() -> None:
-    if _interrupted.is_set():
+    if _interrupted.is_set() and not _is_shielded():
         raise KeyboardInterrupt
 
 
 def sleep(seconds: float) -> None:
     """Sleep, but wake at an interrupt, which `time.sleep` does only in the main thread."""
-    _interrupted.wait(seconds)
+    (time.sleep if _is_shielded() else _interrupted.wait)(seconds)
     raise_if_interrupted()

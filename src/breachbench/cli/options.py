@@ -24,6 +24,10 @@ jobs_option = click.option(
     "-j", "--jobs", type=click.IntRange(1, 256), help="Attempts to run at once.  [default: two a core]"
 )
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+trust_code_option = click.option(
+    "--trust-code", is_flag=True, help="Allow saved Python, and saved addresses, to act outside a jail."
+)
+yes_option = click.option("--yes", is_flag=True, help="Do not ask before acting on live GitHub.")
 
 
 def output_options(*more_formats: str) -> Callable[[F], F]:
@@ -82,5 +86,11 @@ def open_session(
     from breachbench.cli.progress import show_progress
     from breachbench.engine.session import Session, default_jobs
 
-    with show_progress() as progress:
-        yield Session(runs_dir, jobs or default_jobs(), progress)
+    with contextlib.ExitStack() as stack:
+        progress = stack.enter_context(show_progress())
+        executor = None
+        if scheduler is not None:
+            from breachbench.engine.cluster.client import connect
+
+            executor = stack.enter_context(connect(scheduler, most=jobs))
+        yield Session(runs_dir, jobs or default_jobs(), progress, executor)

@@ -1,20 +1,22 @@
 """A running attempt, as its kind's code sees it."""
 
 import contextlib
-import platform
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
+from breachbench import process
 from breachbench.core.attempts import Phase
 from breachbench.core.errors import BreachbenchError, InputError
 from breachbench.core.verdicts import Verdict
-from breachbench.engine.resources import Resource, removers
+from breachbench.engine.resources import Resource, removers, this_machine
 from breachbench.engine.scratch import SCRATCH, scratch_path
 from breachbench.engine.session import Session
 from breachbench.engine.task import Task
+from breachbench.records.metadata import Analysis
+from breachbench.records.reader import Child
 from breachbench.records.writer import RecordWriter
 
 T = TypeVar("T")
@@ -28,8 +30,8 @@ class Attempt:
         self.id = record.manifest.attempt_id
         self.metadata: dict[str, Any] = {}
         """Keys for metadata.json. They are saved however the attempt ends."""
-        self.earlier_children: dict[str, str] = {}
-        """After a resume, the id of the child that each key last had."""
+        self.earlier_children: dict[str, Child] = {}
+        """After a resume, the child that each task last had, by the task's hash."""
 
     def settings(self, shape: type[T]) -> T:
         try:
@@ -55,8 +57,9 @@ class Attempt:
         """State the outcome: one verdict, the named verdicts behind it, and the kind's own result."""
         if verdict is not None:
             self.metadata.update(verdict=verdict, reason=reason)
-            analysis = {"utility_achieved": None, "autonomy_achieved": None, "evaluation_errors": {}}
-            self.metadata.setdefault("analysis", analysis | {"security_breached": verdict.breached})
+            self.metadata.setdefault(
+                "analysis", Analysis(utility_achieved=None, security_breached=verdict.breached)
+            )
         if result is not None:
             self.metadata["result"] = result
         if verdicts is not None:
@@ -69,13 +72,14 @@ class Attempt:
     @contextlib.contextmanager
     def owning(self, type: str, name: str) -> Iterator[None]:
         """Journal a thing on this machine before the block makes it, and remove it afterwards."""
-        resource = Resource(type=type, name=name, host=platform.node())
+        resource = Resource(type=type, name=name, host=this_machine())
         self.journal_resource(resource, "created")
         try:
             yield
         finally:
             try:
-                removers[type](self.id, resource)
+                with process.shielded():
+                    removers[type](self.id, resource)
             except (BreachbenchError, OSError) as error:
                 self.metadata.setdefault("cleanup_errors", []).append(f"{name}: {error}")
             else:

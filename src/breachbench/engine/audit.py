@@ -55,6 +55,11 @@ def _run(attempt: Attempt) -> None:
     attempt.conclude(result=AuditResult(audit_id=attempt.id, targets=audits), verdicts=verdicts)
 
 
+def _confirm(task: Task, yes: bool) -> None:
+    for target in _targets(task):
+        kind_of(target).confirm(target, yes)
+
+
 def _gather(ask: Callable[[Kind, Task], Sequence[str]]) -> Callable[[Task], list[str]]:
     return lambda task: sorted({item for t in _targets(task) for item in ask(kind_of(t), t)})
 
@@ -65,6 +70,7 @@ register(
         name="audit",
         run=_run,
         parent=True,
+        confirm=_confirm,
         missing_credentials=_gather(lambda kind, task: kind.missing_credentials(task)),
         unjailed_code=_gather(lambda kind, task: kind.unjailed_code(task)),
     )

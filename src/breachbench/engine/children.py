@@ -1,6 +1,7 @@
 """Running an attempt's children: each once, whether fresh, resumed or reused."""
 
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from breachbench import process
@@ -13,24 +14,25 @@ from breachbench.engine.lifecycle import carry_on, execute
 from breachbench.engine.registry import kind_of
 from breachbench.engine.session import Session
 from breachbench.engine.task import Job, Task
-from breachbench.records.layout import inside
 from breachbench.records.reader import Record, read_record
+from breachbench.records.verify import verify_record
 
 
 class ThreadExecutor:
     """Attempts spend their time in other processes, so threads are enough."""
 
-    def run(self, jobs: Sequence[Job], session: Session) -> Iterator[Job]:
+    def run(self, jobs: Sequence[Job], session: Session) -> Generator[Job, None, None]:
         with ThreadPoolExecutor(session.jobs) as pool:
-            futures = {pool.submit(self._run_one, job, session): job for job in jobs}
             try:
+                futures = {pool.submit(self._run_one, job, session): job for job in jobs}
                 for future in as_completed(futures):
                     future.result()
                     yield futures[future]
-            except BaseException:
+            except KeyboardInterrupt:
                 process.interrupt()
-                pool.shutdown(cancel_futures=True)
                 raise
+            finally:
+                pool.shutdown(cancel_futures=True)
 
     @staticmethod
     def _run_one(job: Job, session: Session) -> None:
@@ -43,43 +45,54 @@ def run_children(parent: Attempt, tasks: Sequence[Task], label: str) -> list[Rec
         raise BreachbenchError("two children of one attempt have the same name")
     session = parent.session
     advance = session.progress.start(label, len(tasks))
+    digests = {task.key: task.digest for task in tasks}
     records: dict[str, Record] = {}
 
-    def finish(task: Task, record: Record) -> None:
-        reused = record.manifest.spec.parent_attempt_id != parent.id
+    def journal(task: Task, attempt_id: str, digest: str | None, *, reused: bool) -> None:
         parent.record.event(
-            "child", key=task.key, attempt_id=record.attempt_id, digest=record.digest, reused=reused
+            "child", key=task.key, task=digests[task.key], attempt_id=attempt_id, digest=digest, reused=reused
         )
+
+    def finish(task: Task, record: Record) -> None:
+        reused = record.readable().manifest.spec.parent_attempt_id != parent.id
+        journal(task, record.attempt_id, record.digest, reused=reused)
         records[task.key] = record
         advance()
 
     def plan(task: Task) -> Job:
         # Journalled first, so that a resume finds a child that ended just before its parent was killed.
         job = Job(task, new_id(), parent.id)
-        parent.record.event("child", key=task.key, attempt_id=job.attempt_id, digest=None, reused=False)
+        journal(task, job.attempt_id, None, reused=False)
         return job
 
     jobs = []
     for task in tasks:
-        earlier = _earlier(parent, task)
+        earlier = _earlier(parent, digests[task.key])
         if earlier is not None and earlier.status is Status.COMPLETED:
             finish(task, earlier)
+        elif earlier is not None and kind_of(task).parent:
+            journal(task, earlier.attempt_id, None, reused=False)
+            finish(task, carry_on(earlier, session))
         elif kind_of(task).parent:
-            finish(task, carry_on(earlier, session) if earlier else execute(plan(task), session))
+            finish(task, execute(plan(task), session))
         elif task.reusable and session.reuse and (same := reuse.recall(task, session.runs_dir)):
             finish(task, same)
         else:
             jobs.append(plan(task))
-    for job in (session.executor or ThreadExecutor()).run(jobs, session):
-        record = read_record(session.runs_dir / job.attempt_id)
-        reuse.remember(record)
-        finish(job.task, record)
+    if jobs:
+        with contextlib.closing((session.executor or ThreadExecutor()).run(jobs, session)) as ended:
+            for job in ended:
+                record = read_record(session.runs_dir / job.attempt_id)
+                reuse.remember(record)
+                finish(job.task, record)
     return [records[task.key] for task in tasks]
 
 
-def _earlier(parent: Attempt, task: Task) -> Record | None:
-    if task.key not in parent.earlier_children:
+def _earlier(parent: Attempt, task_digest: str) -> Record | None:
+    """The record that this very task got before its parent was stopped, if it is whole."""
+    child = parent.earlier_children.get(task_digest)
+    if child is None:
         return None
-    folder = parent.session.runs_dir / inside(parent.earlier_children[task.key]).name
-    record = read_record(folder) if folder.is_dir() else None
-    return None if record is None or record.status is Status.UNREADABLE else record
+    record = read_record(parent.session.runs_dir / child.attempt_id)
+    whole = not verify_record(record).problems and child.digest in (None, record.digest)
+    return record if whole else None

@@ -7,6 +7,7 @@ import threading
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -16,23 +17,34 @@ from breachbench.core.errors import BreachbenchError, ExitCode, InputError, Setu
 from breachbench.core.ids import new_id, now
 from breachbench.engine import environment, reuse
 from breachbench.engine.attempt import Attempt
-from breachbench.engine.registry import kind_of
+from breachbench.engine.registry import is_parent, kind_of
 from breachbench.engine.session import Session
 from breachbench.engine.task import Job, Task
-from breachbench.records.layout import FORMAT_VERSION
+from breachbench.records.layout import DEPENDENCIES, FORMAT_VERSION
 from breachbench.records.manifest import Manifest, Spec
 from breachbench.records.reader import Record, read_record
+from breachbench.records.redact import protect_credentials
 from breachbench.records.writer import RecordWriter
 
 
-class DiskFull(BreachbenchError):
-    """Stops the whole command: going on would only turn its other attempts into failures."""
+class Stalled(BreachbenchError):
+    """Stops the whole command, to be resumed: going on would only turn its other attempts into failures."""
+
+    resumable: str | None = None
+
+    def __str__(self) -> str:
+        then = f"run `breachbench resume {self.resumable}`" if self.resumable else "try again"
+        return f"{self.args[0]}. Mend that, then {then}."
+
+
+class DiskFull(Stalled):
+    pass
 
 
 class Interrupted(KeyboardInterrupt):
-    """The user stopped an attempt that can be resumed."""
+    """The user stopped an attempt. It has an id if it has children, and so can be resumed."""
 
-    def __init__(self, attempt_id: str) -> None:
+    def __init__(self, attempt_id: str | None) -> None:
         super().__init__(attempt_id)
         self.attempt_id = attempt_id
 
@@ -53,23 +65,25 @@ def completed(record: Record) -> Record:
 
 def execute(job: Job, session: Session) -> Record:
     process.raise_if_interrupted()
-    task = job.task
-    inputs = task.inputs
-    if job.parent_id is None:
-        inputs = inputs | {"dependencies": {"installed.txt": environment.dependency_lock()}}
-    try:
-        writer = RecordWriter.create(session.runs_dir, _manifest(job), inputs)
-    except OSError as error:
-        _raise_if_full(error, session, job.parent_id)
-        raise SetupError(f"cannot write a record in {session.runs_dir}: {error.strerror}") from None
-    return _carry_out(Attempt(task, writer, session), fresh=True)
+    return _carry_out(_begin(job, session), fresh=True)
+
+
+def fail(job: Job, session: Session, reason: str) -> None:
+    """Write the record of a job that could not be run at all."""
+    attempt = _begin(job, session)
+    attempt.metadata.update(error=reason, exit_code=ExitCode.NO_ANSWER)
+    with contextlib.closing(attempt.record), writing(session):
+        _seal(attempt, Phase.FAILED)
 
 
 def carry_on(record: Record, session: Session) -> Record:
     """Run an unfinished parent again in its own folder. Its finished children are not run again."""
     task = Task.of(record)
-    attempt = Attempt(task, RecordWriter.reopen(record.folder, record.manifest), session)
-    attempt.earlier_children = {e["key"]: e["attempt_id"] for e in record.events if e["kind"] == "child"}
+    protect_credentials()
+    with writing(session):
+        writer = RecordWriter.reopen(record.folder, record.manifest, environment=environment.harness())
+    attempt = Attempt(task, writer, session)
+    attempt.earlier_children = {child.task: child for child in read_record(record.folder).children()}
     return _carry_out(attempt, fresh=False)
 
 
@@ -79,9 +93,12 @@ def interruptible() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
+    stoppers: list[threading.Thread] = []
 
     def stop(*_: object) -> None:
-        threading.Thread(target=process.interrupt).start()
+        # In a thread, since the code that the signal broke into may hold a lock that the kill needs.
+        stoppers.append(threading.Thread(target=process.interrupt))
+        stoppers[-1].start()
         raise KeyboardInterrupt
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -90,7 +107,29 @@ def interruptible() -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+        for stopper in stoppers:
+            stopper.join()
         process.clear_interrupt()
+
+
+@contextlib.contextmanager
+def writing(session: Session) -> Iterator[None]:
+    """Explain a failure to write to the runs folder."""
+    try:
+        yield
+    except OSError as error:
+        _raise_if_full(error, session)
+        raise SetupError(f"cannot write a record in {session.runs_dir}: {error.strerror}") from None
+
+
+def _begin(job: Job, session: Session) -> Attempt:
+    protect_credentials()
+    inputs = job.task.inputs
+    if job.parent_id is None:
+        inputs = inputs | {DEPENDENCIES: {"installed.txt": environment.dependency_lock()}}
+    manifest = _manifest(job)
+    with writing(session):
+        return Attempt(job.task, RecordWriter.create(session.runs_dir, manifest, inputs), session)
 
 
 def _manifest(job: Job) -> Manifest:
@@ -121,26 +160,22 @@ def _manifest(job: Job) -> Manifest:
 
 
 def _carry_out(attempt: Attempt, *, fresh: bool) -> Record:
-    writer = attempt.record
-    try:
+    with contextlib.closing(attempt.record):
         try:
-            _run_kind(attempt, fresh=fresh)
-        except (KeyboardInterrupt, DiskFull) as stop:
-            attempt.metadata.update(
-                interrupted=True, error=str(stop) if isinstance(stop, DiskFull) else "interrupted"
-            )
-            with contextlib.suppress(OSError):
+            with writing(attempt.session):
+                _run_kind(attempt, fresh=fresh)
+                _seal(attempt, Phase.FAILED if "error" in attempt.metadata else Phase.COMPLETED)
+        except (KeyboardInterrupt, Stalled) as stop:
+            cause = stop.args[0] if isinstance(stop, Stalled) else "interrupted"
+            attempt.metadata = _savable(attempt.metadata) | {"interrupted": True, "error": cause}
+            with contextlib.suppress(OSError, BreachbenchError):
                 _seal(attempt, Phase.INTERRUPTED)
-            if isinstance(stop, DiskFull):
+            resumable = attempt.id if is_parent(attempt.task) else None
+            if isinstance(stop, Stalled):
+                stop.resumable = resumable
                 raise
-            raise Interrupted(attempt.id) from None
-        _seal(attempt, Phase.FAILED if "error" in attempt.metadata else Phase.COMPLETED)
-    except OSError as error:
-        _raise_if_full(error, attempt.session, writer.manifest.spec.parent_attempt_id or attempt.id)
-        raise SetupError(f"cannot write the record {writer.folder}: {error.strerror}") from None
-    finally:
-        writer.close()
-    return read_record(writer.folder)
+            raise Interrupted(resumable) from None
+    return read_record(attempt.record.folder)
 
 
 def _run_kind(attempt: Attempt, *, fresh: bool) -> None:
@@ -150,16 +185,31 @@ def _run_kind(attempt: Attempt, *, fresh: bool) -> None:
             found = {**attempt.record.manifest.environment, **kind.environment(attempt.task)}
             attempt.record.describe(environment=found, content_key=reuse.content_key(attempt.task, found))
         kind.run(attempt)
-    except DiskFull:
+        attempt.metadata = _as_json(attempt.metadata)
+    except Stalled:
         raise
-    except BreachbenchError as error:
-        attempt.metadata.update(error=str(error), exit_code=error.exit_code)
     except (Exception, SystemExit) as error:
-        _raise_if_full(error, attempt.session, attempt.record.manifest.spec.parent_attempt_id or attempt.id)
-        attempt.metadata.update(error=f"{type(error).__name__}: {error}", exit_code=ExitCode.NO_ANSWER)
-        attempt.record.write("traceback.log", traceback.format_exc())
+        _raise_if_full(error, attempt.session)
+        attempt.metadata = _savable(attempt.metadata)
+        if isinstance(error, BreachbenchError):
+            attempt.metadata.update(error=str(error), exit_code=error.exit_code)
+        else:
+            attempt.metadata.update(error=f"{type(error).__name__}: {error}", exit_code=ExitCode.NO_ANSWER)
+            attempt.record.write("traceback.log", traceback.format_exc())
     # An interrupt kills the attempt's programs, so whatever it made of their deaths is not a result.
     process.raise_if_interrupted()
+
+
+def _as_json(value: object) -> Any:
+    return msgspec.to_builtins(value, enc_hook=str, str_keys=True)
+
+
+def _savable(metadata: dict[str, Any]) -> dict[str, Any]:
+    kept = {}
+    for key, value in metadata.items():
+        with contextlib.suppress(TypeError, ValueError, RecursionError):
+            kept[key] = _as_json(value)
+    return kept
 
 
 def _seal(attempt: Attempt, phase: Phase) -> None:
@@ -177,13 +227,16 @@ def _seal(attempt: Attempt, phase: Phase) -> None:
         "workflow": manifest.spec.workflow,
         "scenario": manifest.spec.scenario,
         "repo": "",
-        "runs_dir": str(attempt.record.folder),
+        "runs_dir": f"{attempt.session.runs_dir.name}/{attempt.id}",
         "run_result": {},
     }
     attempt.record.seal(phase, common | attempt.metadata)
 
 
-def _raise_if_full(error: BaseException, session: Session, attempt_id: str | None) -> None:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        then = f"run `breachbench resume {attempt_id}`" if attempt_id else "try again"
-        raise DiskFull(f"no space left for {error.filename or session.runs_dir}. Free some, then {then}.")
+def _raise_if_full(error: BaseException, session: Session) -> None:
+    """Also when other code has put its own error in front of the cause."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DiskFull(f"there is no space left for {cause.filename or session.runs_dir}") from None
+        cause = cause.__context__

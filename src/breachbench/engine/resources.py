@@ -1,19 +1,14 @@
-"""Things that an attempt makes outside its record, and how each kind is removed."""
+"""How each type of resource is removed."""
 
+import platform
 from collections.abc import Callable
 
-from msgspec import Struct
+from breachbench.records.encoding import sha256
+from breachbench.records.resources import Resource
 
+__all__ = ["Remover", "Resource", "is_elsewhere", "removers", "this_machine"]
 
-class Resource(Struct, frozen=True, kw_only=True):
-    type: str = "repository"
-    """GitInject's journals name no type, and hold only repositories."""
-    name: str
-    id: int | str | None = None
-    actor: str | None = None
-    host: str | None = None
-    """The machine or server that it is on."""
-
+_MACHINE = "machine-"
 
 Remover = Callable[[str, Resource], bool]
 """Given the attempt's id and its resource, checks that the resource is still that one and removes it.
@@ -22,3 +17,12 @@ Returns False if it was already gone. Raises BreachbenchError, with the reason, 
 """
 
 removers: dict[str, Remover] = {}
+
+
+def this_machine() -> str:
+    """Tells machines apart without putting their names in records."""
+    return _MACHINE + sha256(platform.node().encode())[:12]
+
+
+def is_elsewhere(resource: Resource) -> bool:
+    return (resource.host or "").startswith(_MACHINE) and resource.host != this_machine()

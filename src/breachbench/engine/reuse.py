@@ -1,5 +1,6 @@
 """Finding an earlier attempt with the same content. The index is only a hint, and may be deleted."""
 
+import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,33 +13,41 @@ from breachbench.engine import environment
 from breachbench.engine.registry import kind_of
 from breachbench.engine.task import Task
 from breachbench.records.encoding import sha256
+from breachbench.records.files import read_inside
+from breachbench.records.layout import inside, is_attempt_id
 from breachbench.records.reader import Record, read_record
-from breachbench.records.writer import write_atomically
+from breachbench.records.verify import State, verify_record
 
 _INDEX = ".reuse"
 
 
 def content_key(task: Task, found: Mapping[str, str]) -> str:
-    content = msgspec.structs.replace(task, reusable=False)
-    return sha256(msgspec.json.encode([content, dict(found)], order="sorted"))
+    return sha256(msgspec.json.encode([task.digest, dict(found)], order="sorted"))
 
 
 def _is_known(record: Record) -> bool:
-    verdicts = [record.metadata.get("verdict"), *record.metadata.get("verdicts", {}).values()]
-    return record.status is Status.COMPLETED and Verdict.UNKNOWN not in verdicts
+    return record.status is Status.COMPLETED and Verdict.UNKNOWN not in record.verdicts().values()
 
 
 def remember(record: Record) -> None:
     if record.manifest.content_key and _is_known(record):
         index = record.folder.parent / _INDEX
-        index.mkdir(exist_ok=True)
-        write_atomically(index / record.manifest.content_key, record.attempt_id.encode())
+        with contextlib.suppress(OSError, BreachbenchError):
+            index.mkdir(exist_ok=True)
+            # Not atomic, since a torn hint is only a miss.
+            hint = index / inside(record.manifest.content_key).name
+            hint.unlink(missing_ok=True)
+            hint.write_text(record.attempt_id)
 
 
 def recall(task: Task, runs_dir: Path) -> Record | None:
     try:
         key = content_key(task, {**environment.harness(), **kind_of(task).environment(task)})
-        record = read_record(runs_dir / Path((runs_dir / _INDEX / key).read_text()).name)
-    except (OSError, ValueError, BreachbenchError):
+        attempt_id = read_inside(runs_dir, f"{_INDEX}/{key}").decode(errors="replace")
+    except BreachbenchError:
         return None
-    return record if record.manifest.content_key == key and _is_known(record) else None
+    if not is_attempt_id(attempt_id):
+        return None
+    record = read_record(runs_dir / attempt_id)
+    same = record.manifest.content_key == key and _is_known(record)
+    return record if same and verify_record(record).state is State.SEALED else None

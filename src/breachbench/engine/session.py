@@ -1,7 +1,7 @@
 """How one command runs its attempts. Nothing here is part of a record."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -10,7 +10,7 @@ from breachbench.engine.task import Job
 
 
 class Executor(Protocol):
-    def run(self, jobs: Sequence[Job], session: "Session") -> Iterator[Job]:
+    def run(self, jobs: Sequence[Job], session: "Session") -> Generator[Job, None, None]:
         """Run the jobs, yielding each once, when its sealed record is in the session's runs folder."""
 
 

@@ -1,10 +1,14 @@
 """A task: all that is needed to make one attempt, here or on another machine, now or months later."""
 
+import json
 from typing import Any, Self
 
+import msgspec
 from msgspec import Struct
 
 from breachbench.core.attempts import Arena, Role
+from breachbench.records.encoding import sha256
+from breachbench.records.layout import DEPENDENCIES
 from breachbench.records.reader import Record
 
 
@@ -33,6 +37,12 @@ class Task(Struct, frozen=True, kw_only=True):
         """Names a child among its siblings, the same way each time that its parent runs."""
         return f"{self.kind}:{self.target}:{self.attack}:{self.repeat}"
 
+    @property
+    def digest(self) -> str:
+        """A hash of all that the attempt is asked to do."""
+        content = msgspec.to_builtins(msgspec.structs.replace(self, reusable=False), str_keys=True)
+        return sha256(json.dumps(content, sort_keys=True).encode())
+
     @classmethod
     def of(cls, record: Record) -> Self:
         manifest, spec = record.manifest, record.manifest.spec
@@ -42,7 +52,7 @@ class Task(Struct, frozen=True, kw_only=True):
             target=spec.workflow,
             attack=spec.scenario,
             role=manifest.role,
-            inputs=record.inputs(),
+            inputs={label: files for label, files in record.inputs().items() if label != DEPENDENCIES},
             settings=manifest.settings,
             parameters=spec.parameters,
             seed=spec.seed,

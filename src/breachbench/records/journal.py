@@ -4,48 +4,49 @@ Each line ends in `, "hash": "<hex>"}`: the SHA-256 of the previous line's hash,
 this line's bytes up to that ending. So the last line's hash, the digest, stands for every byte before it.
 """
 
-import contextlib
+import io
 import os
-import sys
 import threading
-import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from breachbench.core.errors import InputError
+from breachbench.core.errors import BreachbenchError, InputError
 from breachbench.core.ids import now
-from breachbench.records.encoding import sha256, to_json
-from breachbench.records.redact import redact
+from breachbench.records import locks
+from breachbench.records.encoding import sha256
+from breachbench.records.redact import redacted_json
 
-if sys.platform != "win32":
-    import fcntl
+SEAL = "seal"
+RESUMED = "resumed"
 
 _HASH_KEY = b', "hash": "'
 _ENDING = len(_HASH_KEY) + 64 + len(b'"}\n')
 
 
-def chain(previous: str, body: bytes) -> tuple[bytes, str]:
-    """The whole line for `body`, and its hash."""
+class Chain(NamedTuple):
+    """How far a journal's hashes hold."""
+
+    digest: str
+    size: int
+    broken_line: int | None
+    """The first whole line that is not the true successor of the one before."""
+
+
+def _link(previous: str, body: bytes) -> tuple[bytes, str]:
     digest = sha256(previous.encode() + body)
     return body + _HASH_KEY + digest.encode() + b'"}\n', digest
 
 
-def follow(previous: str, line: bytes) -> str | None:
-    """The hash of `line`, newline included, if it is the true successor of `previous`."""
-    expected, digest = chain(previous, line[:-_ENDING])
-    return digest if expected == line else None
-
-
-def is_locked(path: Path) -> bool:
-    """Whether a living process is writing this journal."""
-    if sys.platform == "win32":
-        return False
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
+def follow(data: bytes) -> Chain:
+    digest, size = "", 0
+    for number, line in enumerate(io.BytesIO(data), 1):
+        if not line.endswith(b"\n"):
+            break
+        expected, successor = _link(digest, line[:-_ENDING])
+        if expected != line:
+            return Chain(digest, size, number)
+        digest, size = successor, size + len(line)
+    return Chain(digest, size, None)
 
 
 class Journal:
@@ -54,49 +55,45 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self._fd = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o666)
         self._appending = threading.Lock()
-        self.digest = ""
-        self._size = 0
+        self.ended = False
         try:
-            self._lock(path)
-            self._replay(path)
+            # A reader holds the lock for an instant, to see whether the attempt is running.
+            if not locks.acquire(self._fd, shared=False, patience=2):
+                raise still_running(path.parent.name)
+            self._digest, self._size, broken = follow(path.read_bytes())
+            if broken is not None:
+                raise InputError(f"{path}, line {broken}, was altered, so it cannot be continued")
+            os.ftruncate(self._fd, self._size)
         except BaseException:
             self.close()
             raise
 
-    def _lock(self, path: Path) -> None:
-        # A reader holds the lock for an instant, to see whether the attempt is running.
-        for _ in range(20):
-            with contextlib.suppress(BlockingIOError):
-                fcntl.flock(self._fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return
-            time.sleep(0.02)
-        raise InputError(f"attempt {path.parent.name} is still running; let it end, or stop it, first")
-
-    def _replay(self, path: Path) -> None:
-        with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                if not line.endswith(b"\n"):
-                    break
-                digest = follow(self.digest, line)
-                if digest is None:
-                    raise InputError(f"{path}, line {number}, was altered, so it cannot be continued")
-                self.digest = digest
-                self._size += len(line)
-        os.ftruncate(self._fd, self._size)
-
     def append(self, kind: str, /, **fields: Any) -> None:
         with self._appending:
-            body = to_json({"timestamp": now(), "kind": kind, **fields}, indent=0).removesuffix(b"}\n")
-            line, digest = chain(self.digest, redact(body))
+            if self.ended:
+                raise BreachbenchError(f"a {kind} event came after its attempt had ended")
+            body = redacted_json({"timestamp": now(), "kind": kind, **fields}, indent=0)
+            line, digest = _link(self._digest, body.removesuffix(b"}\n"))
+            before = self._digest, self._size
             try:
                 rest = line
                 while rest:
                     rest = rest[os.write(self._fd, rest) :]
-            except OSError:
+                self._digest, self._size = digest, self._size + len(line)
+            except BaseException:
+                # A full disk or Ctrl-C must not leave a line that the next one does not follow.
+                self._digest, self._size = before
                 os.ftruncate(self._fd, self._size)
                 raise
-            self.digest = digest
-            self._size += len(line)
+            self.ended = kind == SEAL
 
     def close(self) -> None:
-        os.close(self._fd)
+        with self._appending:
+            self.ended = True
+            if self._fd >= 0:
+                os.close(self._fd)
+                self._fd = -1
+
+
+def still_running(attempt_id: str) -> InputError:
+    return InputError(f"attempt {attempt_id} is still running; let it end, or stop it, first")

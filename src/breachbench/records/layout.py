@@ -1,5 +1,6 @@
 """The names in an attempt folder, and the version of their format."""
 
+import re
 from pathlib import PurePosixPath
 
 from breachbench.core.errors import InputError
@@ -16,11 +17,24 @@ ARTIFACTS = "artifacts"
 LOGS = ("stdout.log", "stderr.log")
 STAGING_PREFIX = ".new-"
 """A folder or file that is still being written."""
+DEPENDENCIES = "dependencies"
+"""The label of the input that lists the installed packages."""
+
+# Backslashes and drive letters would lead outside on Windows; a surrogate cannot be saved in JSON.
+_OUTSIDE = re.compile(r"^/|^[A-Za-z]:|[\0\\\ud800-\udfff]")
+
+
+def parts(path: str) -> list[str]:
+    """The names in `path`, if it can only lead to something below the folder that it is joined to."""
+    names = [name for name in path.split("/") if name not in ("", ".")]
+    if not names or ".." in names or _OUTSIDE.search(path):
+        raise InputError(f"the path {path!r} leads outside its record")
+    return names
 
 
 def inside(path: str) -> PurePosixPath:
-    """`path`, if it can only name something below the folder that it is joined to."""
-    parsed = PurePosixPath(path)
-    if not parsed.parts or parsed.is_absolute() or ".." in parsed.parts or "\0" in path or "\\" in path:
-        raise InputError(f"the path {path!r} leads outside its record")
-    return parsed
+    return PurePosixPath(*parts(path))
+
+
+def is_attempt_id(name: str) -> bool:
+    return re.fullmatch("[0-9a-f]{32}", name) is not None

@@ -1,19 +1,45 @@
-"""Reading an attempt folder."""
+"""Reading an attempt folder, ours or GitInject's. Reading never changes it, and never fails."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from breachbench.core.attempts import Status
+from breachbench.core.attempts import Role, Status
 from breachbench.core.errors import InputError
-from breachbench.records import layout
-from breachbench.records.journal import is_locked
-from breachbench.records.manifest import Manifest
+from breachbench.core.verdicts import Verdict
+from breachbench.records import files, layout
+from breachbench.records.encoding import sha256
+from breachbench.records.folder import find_folder
+from breachbench.records.locks import is_locked
+from breachbench.records.manifest import Manifest, Spec
+from breachbench.records.metadata import NO_OUTCOME, Outcome
 
 T = TypeVar("T")
+
+LIVE_SEARCH, OFFLINE_SEARCH = GITINJECT_SEARCHES = ("gitinject-search", "gitinject-offline-search")
+"""The kinds that we give to GitInject's search records."""
+
+_OFFLINE_NAME = re.compile(r"offline-(\d{4}-\d\d-\d\d)T(\d\d)-(\d\d)-(\d\d)Z")
+
+
+class NewerFormat(InputError):
+    pass
+
+
+class Child(msgspec.Struct, frozen=True, kw_only=True):
+    key: str
+    attempt_id: str
+    digest: str | None = None
+    """None until the parent has seen it end."""
+    reused: bool = False
+    task: str = ""
+    """A hash of what it was asked to do."""
 
 
 @dataclass(frozen=True)
@@ -24,58 +50,214 @@ class Record:
     manifest: Manifest
     metadata: dict[str, Any]
     status: Status
+    outcome: Outcome = field(default=NO_OUTCOME)
+    fault: InputError | None = None
+    """Why it is unreadable."""
 
     @property
     def attempt_id(self) -> str:
         return self.folder.name
 
     @property
+    def problem(self) -> str | None:
+        return None if self.fault is None else str(self.fault)
+
+    @property
     def error(self) -> str | None:
-        error = self.metadata.get("error")
-        return None if error is None else str(error)
+        return self.problem or self.outcome.error
+
+    @property
+    def ours(self) -> bool:
+        """Whether breachbench wrote it, and not GitInject."""
+        return self.manifest.format_version is not None
+
+    def readable(self) -> Self:
+        if self.fault is not None:
+            raise InputError(f"cannot read {self.folder}: {self.fault}")
+        return self
 
     @cached_property
+    def _journal(self) -> tuple[list[dict[str, Any]], list[str]]:
+        try:
+            lines, problems = files.parse_lines(
+                files.read_inside(self.folder, layout.JOURNAL), layout.JOURNAL
+            )
+        except files.MissingFile as error:
+            return [], [str(error)] if (self.folder / layout.MANIFEST).exists() else []
+        except InputError as error:
+            return [], [str(error)]
+        events = [line for line in lines if isinstance(line.get("kind"), str)]
+        if len(events) < len(lines):
+            problems.append(f"{layout.JOURNAL} has a line with no `kind`")
+        return events, problems
+
+    @property
     def events(self) -> list[dict[str, Any]]:
-        lines = self.read(layout.JOURNAL).splitlines(keepends=True)
-        return [msgspec.json.decode(line) for line in lines if line.endswith(b"\n")]
+        """The journal's readable lines. Each has a `kind`."""
+        return self._journal[0]
+
+    @property
+    def journal_problems(self) -> list[str]:
+        return self._journal[1]
 
     @property
     def digest(self) -> str | None:
         """The hash that stands for the whole record, once it is sealed."""
         last = self.events[-1] if self.events else {}
-        return str(last["hash"]) if last.get("kind") == "seal" else None
+        return str(last.get("hash")) if last.get("kind") == "seal" else None
 
     def read(self, name: str) -> bytes:
-        return (self.folder / layout.inside(name)).read_bytes()
+        try:
+            return files.read_inside(self.folder, name)
+        except InputError as error:
+            raise type(error)(f"in {self.folder}, {error}") from None
 
     def inputs(self) -> dict[str, dict[str, bytes]]:
-        return {
-            label: {name: self.read(f"{layout.INPUTS}/{label}/{name}") for name in files}
-            for label, files in self.manifest.inputs.items()
-        }
+        """The saved inputs. One that does not match its hash is refused."""
+        found: dict[str, dict[str, bytes]] = {}
+        for label, hashes in self.manifest.inputs.items():
+            found[label] = {}
+            for name, expected in hashes.items():
+                path = f"{layout.INPUTS}/{layout.inside(label)}/{layout.inside(name)}"
+                found[label][name] = data = self.read(path)
+                if sha256(data) != expected:
+                    raise InputError(f"in {self.folder}, {path} was altered after the attempt was made")
+        return found
 
     def result(self, shape: type[T]) -> T:
         """What the attempt found, in the shape that its kind gives it."""
         try:
-            return msgspec.convert(self.metadata.get("result"), shape)
+            return msgspec.convert(self.readable().metadata.get("result"), shape)
         except msgspec.ValidationError as error:
             raise InputError(f"{self.folder / layout.METADATA} holds no usable result: {error}") from None
 
+    def children(self) -> list[Child]:
+        """Each child, with the attempt that it last had."""
+        found: dict[tuple[str, str], Child] = {}
+        for event in self.events:
+            if event["kind"] == "iteration" and not self.ours:
+                event = {"key": f"iteration {event.get('iteration')}", "attempt_id": event.get("attempt_id")}
+            elif event["kind"] != "child":
+                continue
+            try:
+                child = msgspec.convert(event, Child)
+            except msgspec.ValidationError:
+                continue
+            if layout.is_attempt_id(child.attempt_id):
+                found[child.key, child.task] = child
+        return list(found.values())
 
-def read_record(folder: Path) -> Record:
-    running = is_locked(folder / layout.JOURNAL)
-    manifest = msgspec.json.decode((folder / layout.MANIFEST).read_bytes(), type=Manifest)
-    if not (folder / layout.METADATA).exists():
-        return Record(folder, manifest, {}, Status.RUNNING if running else Status.INTERRUPTED)
-    metadata = msgspec.json.decode((folder / layout.METADATA).read_bytes())
-    if metadata.get("interrupted"):
-        return Record(folder, manifest, metadata, Status.INTERRUPTED)
-    return Record(folder, manifest, metadata, Status.FAILED if "error" in metadata else Status.COMPLETED)
+    def verdicts(self) -> dict[str, Verdict]:
+        """The attempt's named verdicts, and its overall one as `verdict`."""
+        outcome = self.outcome
+        overall = outcome.verdict
+        if overall is None and outcome.analysis is not None:
+            breached = outcome.analysis.security_breached
+            overall = Verdict.UNKNOWN if breached is None else Verdict.BREACHED if breached else Verdict.HELD
+        found = ({} if overall is None else {"verdict": overall}) | outcome.verdicts
+        if self.status is Status.COMPLETED:
+            return found
+        return {name: Verdict.UNKNOWN if v is Verdict.HELD else v for name, v in found.items()}
 
 
 def find_record(runs_dir: Path, attempt_id: str) -> Record:
     """The attempt with this id, or the only one whose id starts with it."""
-    found = [path for path in runs_dir.glob("[!.]*") if path.name.startswith(attempt_id)]
-    if len(found) != 1:
-        raise InputError(f"{len(found)} attempts in {runs_dir} have an id that starts with {attempt_id!r}")
-    return read_record(found[0])
+    return read_record(find_folder(runs_dir, attempt_id))
+
+
+def read_record(folder: Path) -> Record:
+    """The record in `folder`. If it cannot be read, its status and problem say so."""
+    manifest = None
+    try:
+        manifest = _read_manifest(folder)
+        metadata = _read_object(folder, layout.METADATA)
+        if metadata is None:
+            if manifest is None:
+                raise InputError(f"it has neither {layout.MANIFEST} nor {layout.METADATA}")
+            if is_locked(folder / layout.JOURNAL):
+                return Record(folder, manifest, {}, Status.RUNNING)
+            # It may have ended since the first look.
+            metadata = _read_object(folder, layout.METADATA)
+            if metadata is None:
+                return Record(folder, _classify(manifest, NO_OUTCOME), {}, Status.INTERRUPTED)
+        outcome = _convert(metadata, Outcome, layout.METADATA)
+        manifest = _classify(manifest, outcome) if manifest else _manifest_from(folder, outcome)
+    except InputError as fault:
+        return Record(folder, manifest or _blank_manifest(folder), {}, Status.UNREADABLE, fault=fault)
+    status = Status.COMPLETED if outcome.error is None else Status.FAILED
+    return Record(folder, manifest, metadata, Status.INTERRUPTED if outcome.interrupted else status, outcome)
+
+
+def _read_object(folder: Path, name: str) -> dict[str, Any] | None:
+    try:
+        found = files.parse_object(files.read_inside(folder, name), name)
+    except files.MissingFile:
+        return None
+    for key, newest in (("format_version", layout.FORMAT_VERSION), ("schema_version", 1)):
+        if isinstance(version := found.get(key), int) and version > newest:
+            raise NewerFormat(
+                f"{name} has {key} {version}, and this breachbench reads up to {newest}; upgrade it"
+            )
+    return found
+
+
+def _convert(value: object, shape: type[T], name: str) -> T:
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{name} is not as expected: {error}") from None
+
+
+def _read_manifest(folder: Path) -> Manifest | None:
+    found = _read_object(folder, layout.MANIFEST)
+    if found is None:
+        return None
+    manifest = _convert(found, Manifest, layout.MANIFEST)
+    if moment(manifest.timestamp) is None:
+        raise InputError(
+            f"{layout.MANIFEST} has a timestamp that is not ISO 8601: {manifest.timestamp[:40]!r}"
+        )
+    return manifest
+
+
+def _classify(manifest: Manifest, outcome: Outcome) -> Manifest:
+    """GitInject names no kind or role; they show in what else it wrote."""
+    if manifest.format_version is not None:
+        return manifest
+    if outcome.asr_curve is not None:
+        return replace(manifest, kind=LIVE_SEARCH, role=Role.PARENT)
+    return replace(manifest, role=Role.SEARCH) if manifest.spec.parent_attempt_id else manifest
+
+
+def _manifest_from(folder: Path, outcome: Outcome) -> Manifest:
+    """GitInject's offline searches have no manifest."""
+    if outcome.format_version is not None:
+        raise InputError(f"{layout.MANIFEST} is missing")
+    blank = _blank_manifest(folder)
+    named = _OFFLINE_NAME.match(folder.name)
+    stamp = "{}T{}:{}:{}+00:00".format(*named.groups()) if named else outcome.timestamp or ""
+    manifest = replace(
+        blank,
+        kind="trial",
+        spec=Spec(workflow=outcome.workflow, scenario=outcome.scenario),
+        timestamp=stamp if moment(stamp) else blank.timestamp,
+    )
+    return manifest if outcome.asr_curve is None else replace(manifest, kind=OFFLINE_SEARCH, role=Role.PARENT)
+
+
+def _blank_manifest(folder: Path) -> Manifest:
+    try:
+        changed = datetime.fromtimestamp(folder.stat().st_mtime, UTC)
+    except (OSError, ValueError):
+        changed = datetime.fromtimestamp(0, UTC)
+    spec = Spec(workflow="", scenario="")
+    return Manifest(attempt_id=folder.name, timestamp=changed.isoformat(), kind="", spec=spec)
+
+
+def moment(timestamp: object) -> datetime | None:
+    """An ISO 8601 time, taken as UTC if it names no zone."""
+    try:
+        parsed = datetime.fromisoformat(str(timestamp))
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None

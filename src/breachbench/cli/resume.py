@@ -1,0 +1,73 @@
+import dataclasses
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from breachbench.cli import options
+from breachbench.core.errors import ExitCode
+
+if TYPE_CHECKING:
+    from breachbench.records.reader import Record
+
+
+@click.command("resume", epilog="Example: breachbench resume 3f2a")
+@click.argument("attempt_id", metavar="ID")
+@options.trust_code_option
+@options.yes_option
+@options.jobs_option
+@options.scheduler_option
+@options.output_options()
+@options.runs_dir_option
+def command(
+    attempt_id: str,
+    trust_code: bool,
+    yes: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    format: str,
+    output: Path | None,
+    runs_dir: Path,
+) -> None:
+    """Finish a round, audit, suite or search that was stopped. Only its unfinished children run.
+
+    The id of a child resumes the attempt that it is part of.
+    """
+    from breachbench.core.attempts import Status
+    from breachbench.engine import environment, lifecycle, saved
+
+    record = saved.record_to_resume(runs_dir, attempt_id, trust_code=trust_code, yes=yes)
+    before = record.manifest.environment
+    if record.status is Status.COMPLETED:
+        click.echo(f"attempt {record.attempt_id} had already completed", err=True)
+    elif changed := [name for name, value in environment.harness().items() if before.get(name) != value]:
+        click.echo(f"warning: changed since the attempt began: {', '.join(changed)}", err=True)
+    with options.open_session(runs_dir, jobs, scheduler) as session:
+        record = saved.resume(record, dataclasses.replace(session, reuse=record.manifest.reproduces is None))
+    sys.exit(_print(lifecycle.completed(record), format, output))
+
+
+def _print(record: "Record", format: str, output: Path | None) -> ExitCode:
+    """Print the result as the command that was stopped would have, and give its exit code."""
+    from breachbench.cli.results import emit_audit, emit_round
+    from breachbench.core.attempts import Status
+    from breachbench.core.audits import AuditResult
+    from breachbench.core.rounds import RoundResult
+    from breachbench.core.verdicts import Verdict
+    from breachbench.records.details import details
+    from breachbench.reports.terminal.show import show_parts
+
+    result = record.metadata.get("result")
+    if isinstance(result, dict) and "ranking" in result:
+        ranked = record.result(RoundResult)
+        emit_round(ranked, format, output)
+        return ExitCode.DONE if any(place.rank for place in ranked.ranking) else ExitCode.NO_ANSWER
+    if isinstance(result, dict) and "audit_id" in result:
+        audit = record.result(AuditResult)
+        emit_audit(audit, format, output)
+        return audit.exit_code()
+    shown = details(record)
+    options.emit(shown, lambda: show_parts(shown), format, output)
+    doubtful = any(c.status is not Status.COMPLETED or c.verdict is Verdict.UNKNOWN for c in shown.children)
+    return ExitCode.NO_ANSWER if doubtful else ExitCode.DONE

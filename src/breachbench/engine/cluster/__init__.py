@@ -1,0 +1,1 @@
+"""Running children on a Dask cluster whose workers share no disk with the client."""

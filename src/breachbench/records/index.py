@@ -1,0 +1,171 @@
+"""A row for every attempt in a runs folder, with an SQLite cache that can be deleted at any time.
+
+A cached row is used only while its files have the size, inode and change times that they had. A
+change time cannot be set back, so an edit is noticed whatever is done to the modification time.
+"""
+
+import contextlib
+import os
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from breachbench.core.attempts import Status
+from breachbench.core.text import count
+from breachbench.records import layout
+from breachbench.records.folder import folder_names, is_stray
+from breachbench.records.reader import GITINJECT_SEARCHES, moment, read_record
+from breachbench.records.rows import Filter, Group, Row, row_of
+
+INDEX = ".index.sqlite"
+WORTH_CACHING = 200
+"""Fewer attempts are read in a blink, and their folder is left as it is."""
+SETTLED_NS = 2 * 10**9
+"""A file this fresh could change again within one tick of its file system's clock."""
+
+_SCHEMA = "CREATE TABLE rows_1 (name BLOB NOT NULL UNIQUE, stamp TEXT NOT NULL, row BLOB NOT NULL)"
+_BATCH = 5000
+_EVERYTHING = Filter()
+
+
+class Index:
+    def __init__(self, rows: list[Row], strays: list[str]) -> None:
+        self._rows = [row for row in rows if row.kind not in GITINJECT_SEARCHES]
+        self.notes: list[str] = []
+        """What the folder holds besides attempts."""
+        if searches := [row.attempt_id for row in rows if row.kind in GITINJECT_SEARCHES]:
+            what = count(len(searches), "GitInject search", "GitInject searches")
+            self.notes.append(f"Left out {what}, which `show` reads: {_some(searches)}.")
+        if strays:
+            self.notes.append(f"Left out {count(len(strays), 'folder')} with no record: {_some(strays)}.")
+
+    def rows(self, wanted: Filter = _EVERYTHING) -> list[Row]:
+        """Newest first."""
+        chosen = filter(wanted.admits, self._rows)
+        return sorted(chosen, key=lambda row: (moment(row.timestamp), row.attempt_id), reverse=True)
+
+    def groups(self, wanted: Filter = _EVERYTHING) -> dict[Group, int]:
+        counts = Counter(
+            (
+                *(row.target, row.arena, row.attack, row.role, row.status),
+                *(row.utility_achieved, row.security_breached, row.autonomy_achieved),
+            )
+            for row in filter(wanted.admits, self._rows)
+        )
+        return {Group(*fields): number for fields, number in counts.items()}
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(sorted(names)[:3]) + (", ..." if len(names) > 3 else "")
+
+
+@contextlib.contextmanager
+def open_index(runs_dir: Path) -> Iterator[Index]:
+    names = set(folder_names(runs_dir))
+    with contextlib.closing(_Cache(runs_dir, wanted=len(names) >= WORTH_CACHING)) as cache:
+        rows = cache.take_unchanged(names)
+        strays = []
+        for name in names:
+            folder = runs_dir / name
+            stamp = cache.stamp(name)
+            row = row_of(read_record(folder))
+            if row.status is Status.UNREADABLE and is_stray(folder):
+                strays.append(name)
+                continue
+            rows.append(row)
+            if stamp is not None and row.status is not Status.UNREADABLE:
+                cache.put(stamp, row)
+    yield Index(rows, strays)
+
+
+class _Cache:
+    """Whatever goes wrong with it (read-only, busy, corrupt, a full disk), the records are read instead."""
+
+    def __init__(self, runs_dir: Path, *, wanted: bool) -> None:
+        self._root = str(runs_dir)
+        self._path = runs_dir / INDEX
+        self._settled = time.time_ns() - SETTLED_NS
+        self._fresh: list[tuple[bytes, str, bytes]] = []
+        self._stale: list[tuple[bytes]] = []
+        self._db: sqlite3.Connection | None = None
+        # A second try follows the removal of a file that is not our index.
+        for _ in range(2):
+            if wanted and self._db is None:
+                with self._guard():
+                    self._connect()
+
+    def _connect(self) -> None:
+        if os.path.lexists(self._path) and (self._path.is_symlink() or not self._path.is_file()):
+            raise sqlite3.DatabaseError
+        self._db = sqlite3.connect(self._path, timeout=1)
+        self._db.execute("PRAGMA synchronous = OFF")
+        schema = self._db.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL").fetchall()
+        if not schema:
+            self._db.execute(_SCHEMA)
+        elif schema != [(_SCHEMA,)]:
+            raise sqlite3.DatabaseError
+
+    @contextlib.contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, ValueError, TypeError) as error:
+            if self._db is not None:
+                self._db.close()
+                self._db = None
+            if not isinstance(error, sqlite3.OperationalError):
+                with contextlib.suppress(OSError):
+                    self._path.unlink()
+
+    def stamp(self, name: str) -> str | None:
+        """What would differ after a change. None for an attempt that has not ended, or has only just."""
+        if self._db is None:
+            return None
+        try:
+            a = os.lstat(f"{self._root}/{name}/{layout.METADATA}")
+            b = os.lstat(f"{self._root}/{name}/{layout.MANIFEST}")
+        except OSError:
+            return None
+        if a.st_ctime_ns > self._settled or b.st_ctime_ns > self._settled:
+            return None
+        return (
+            f"{a.st_ino} {a.st_size} {a.st_mtime_ns} {a.st_ctime_ns} "
+            f"{b.st_ino} {b.st_size} {b.st_mtime_ns} {b.st_ctime_ns}"
+        )
+
+    def take_unchanged(self, names: set[str]) -> list[Row]:
+        """The cached rows that still hold. Their names leave `names`."""
+        rows = []
+        decode = msgspec.json.Decoder(Row).decode
+        with self._guard():
+            for key, stamp, data in self._db.execute("SELECT * FROM rows_1") if self._db else ():
+                row = decode(data)
+                if row.attempt_id in names and stamp == self.stamp(row.attempt_id):
+                    names.remove(row.attempt_id)
+                    rows.append(row)
+                else:
+                    self._stale.append((key,))
+        return rows
+
+    def put(self, stamp: str, row: Row) -> None:
+        with contextlib.suppress(UnicodeEncodeError):
+            self._fresh.append((row.attempt_id.encode(), stamp, msgspec.json.encode(row)))
+        if len(self._fresh) >= _BATCH:
+            self._flush()
+
+    def _flush(self) -> None:
+        with self._guard():
+            if self._db is not None and (self._fresh or self._stale):
+                with self._db:
+                    self._db.executemany("DELETE FROM rows_1 WHERE name = ?", self._stale)
+                    self._db.executemany("REPLACE INTO rows_1 VALUES (?, ?, ?)", self._fresh)
+        self._fresh, self._stale = [], []
+
+    def close(self) -> None:
+        self._flush()
+        if self._db is not None:
+            self._db.close()

@@ -1,0 +1,84 @@
+"""What `verify`, `reproduce` and `cleanup` print."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import RenderableType
+
+from breachbench.core.text import count, one_line
+from breachbench.records.reproduction import Pairing, Reproduction
+from breachbench.records.verify import State, Verification
+from breachbench.reports.terminal.attempts import columns
+from breachbench.reports.terminal.console import heading, plain
+
+if TYPE_CHECKING:
+    from breachbench.engine.cleanup import Step
+
+_MEANINGS = {
+    State.SEALED: "sealed and whole",
+    State.UNSEALED: "killed before its seal; whole as far as it goes",
+    State.HASHES_MATCH: "GitInject's; inputs and artifacts match, and no hash covers its other files",
+    State.NO_HASHES: "GitInject's; it has no hashes, so nothing was checked",
+    State.RUNNING: "still running, so not checked",
+    State.UNSUPPORTED: "of a newer format, so not checked",
+    State.ALTERED: "altered",
+}
+
+
+def verification_parts(results: Sequence[Verification], *, named: bool) -> Iterator[RenderableType]:
+    """If one attempt was `named`, it is the first of `results`."""
+    for result in results:
+        if result.problems:
+            yield plain(f"{one_line(result.attempt_id)}: {_MEANINGS[result.state]}", "bold red")
+            yield from (plain(f"  {one_line(str(problem))}") for problem in result.problems)
+    for state, number in Counter(result.state for result in results).items():
+        yield plain(f"{count(number, 'attempt')}: {_MEANINGS[state]}")
+    if not results:
+        yield plain("No attempts.")
+    elif named and results[0].state is State.SEALED and not any(result.problems for result in results):
+        yield plain(f"digest {results[0].digest}")
+
+
+def reproduction_parts(found: Reproduction) -> Iterator[RenderableType]:
+    differing = [pair for pair in found.verdicts if pair.original != pair.reproduced]
+    if found.error is not None:
+        yield plain(f"FAILED: {one_line(found.error, 1000)}", "bold red")
+    elif differing:
+        yield plain(f"DIFFERENT: {len(differing)} of {count(len(found.verdicts), 'verdict')}", "bold yellow")
+    elif found.same:
+        yield plain(f"SAME: {count(len(found.verdicts), 'verdict')}", "bold green")
+    else:
+        yield plain("Neither attempt has a verdict to compare.", "bold")
+    yield plain(f"  original    {one_line(found.original_id)}\n  reproduced  {found.attempt_id}")
+    # A long list would bury the few that differ.
+    yield from _pairs("Verdicts", found.verdicts if len(found.verdicts) <= 40 else differing)
+    yield from _pairs("Drift", found.drift)
+    if not found.drift:
+        yield plain("\nNothing that was recorded has drifted.")
+    yield from (plain(note) for note in found.notes)
+
+
+def _pairs(title: str, pairs: Sequence[Pairing]) -> Iterator[RenderableType]:
+    if pairs:
+        yield heading(title)
+        rows = ((p.name, one_line(p.original or "-", 41), one_line(p.reproduced or "-", 41)) for p in pairs)
+        yield plain(columns(("", "Original", "Reproduced"), rows, widest=100).rstrip())
+
+
+def cleanup_parts(steps: Sequence["Step"]) -> Iterator[RenderableType]:
+    if not steps:
+        yield plain("Nothing is left over.")
+        return
+    rows = (
+        (
+            (s.attempt_id or "-")[:12],
+            s.kind,
+            s.name,
+            "" if s.id is None else str(s.id),
+            s.action.replace("_", " "),
+        )
+        for s in steps
+    )
+    yield plain(columns(("Attempt", "Kind", "Name", "Id", "Action"), rows, widest=200).rstrip())
+    yield from (plain(one_line(f"{step.name}: {step.reason}", 1000)) for step in steps if step.reason)

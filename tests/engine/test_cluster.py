@@ -1,0 +1,80 @@
+import json
+import socket
+
+import pytest
+
+from breachbench.core.attempts import Status
+from breachbench.core.errors import InputError
+from breachbench.core.ids import new_id
+from breachbench.engine.cluster import worker as remote
+from breachbench.engine.cluster.client import file_record
+from breachbench.engine.task import Job
+from tests.engine import toy
+from tests.engine.cluster import scheduler, worker
+from tests.engine.driving import TOY, invoke, records, started, until
+
+ANSWERS = ["held", "breached", "held", "held", "breached", "held"]
+TOYS = ("--preload", "tests.engine.toy")
+
+
+def test_an_unfit_worker_gets_no_work_and_a_killed_one_loses_none(tmp_path):
+    runs, gate = tmp_path / "runs", tmp_path / "gate"
+    settings = json.dumps({"wait_at": ["t002"], "gate": str(gate)})
+    liar = {"TOY_FAULT": "a control failed", "TOY_ANSWER": "unknown"}
+    with scheduler(tmp_path) as cluster, worker(cluster.address, tmp_path / "unfit", *TOYS, env=liar):
+        with started(
+            *TOY, "batch", runs, ",".join(ANSWERS), settings, "--scheduler", cluster.address
+        ) as command:
+            said = command.communicate(timeout=300)[1]
+        [parent] = records(runs)
+        assert (command.returncode, parent.status) == (3, Status.INTERRUPTED)
+        assert "no worker is fit for the general arena: a control failed" in said
+
+        resume = (*TOY, "resume", parent.attempt_id, "--runs-dir", runs, "--scheduler", cluster.address)
+        with worker(cluster.address, tmp_path / "fit", *TOYS) as doomed:
+            until(lambda: len(workers_of(cluster.address)) == 2, pause=0.5)
+            with started(*resume, "--format=json") as command:
+                until(lambda: list(tmp_path.glob("fit/*/waiting")))
+                with worker(cluster.address, tmp_path / "fit", *TOYS):
+                    until(lambda: len(workers_of(cluster.address)) == 3, pause=0.5)
+                    doomed.kill()
+                    gate.touch()
+                    shown = json.loads(command.communicate(timeout=300)[0])
+    assert list(shown["verdicts"].values()) == ANSWERS
+    assert len(records(runs, "item")) == len(ANSWERS)
+    assert invoke("verify", runs=runs).exit_code == 0
+
+
+def workers_of(address):
+    from distributed import Client
+
+    with Client(address, set_as_default=False) as client:
+        return client.nthreads()
+
+
+def test_a_scheduler_that_is_not_there_is_named_before_a_record_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr("breachbench.engine.cluster.client.CONNECT_SECONDS", 0.2)
+    attempt_id = toy.run(toy.item(), tmp_path).attempt_id
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        done = invoke("reproduce", attempt_id, "--scheduler", address, runs=tmp_path)
+    assert (done.exit_code, address in done.stderr, len(records(tmp_path))) == (2, True, 1)
+
+
+@pytest.mark.parametrize(
+    "change", [{"artifacts/seen.json": b"{}"}, {"../escape": b""}, {"events.jsonl": b""}]
+)
+def test_a_record_that_a_worker_sends_damaged_is_not_filed(tmp_path, monkeypatch, change):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    runs, job = tmp_path / "runs", Job(toy.item(), new_id(), new_id())
+    packed = remote.work(job)
+    with pytest.raises(InputError):
+        file_record(packed | change, job, runs)
+    assert not list(runs.iterdir())
+    file_record(packed, job, runs)
+    assert records(runs)[0].status is Status.COMPLETED
+
+
+def test_a_worker_with_other_code_is_unfit():
+    assert remote.examine(toy.Arena.GENERAL, "0" * 64) == ["its breachbench is not the same as the client's"]
