@@ -54,6 +54,7 @@ ACT = Tool("act", "0.2.87", "act")
 GH = Tool("gh", "2.102.0", "gh")
 NODE = Tool("nodejs", "24.16.0", "node")
 JQ = Tool("jq", "1.8.2", "jq")
+FOR_JOBS = (ACT, NODE, GH, JQ)
 
 
 def cache_folder() -> Path:

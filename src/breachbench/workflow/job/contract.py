@@ -132,7 +132,7 @@ class Outbound(msgspec.Struct, frozen=True):
 
 
 class Artifact(msgspec.Struct, frozen=True):
-    """An uploaded artifact. Anyone who can read the repository can download it, and nothing in it is masked."""
+    """An uploaded artifact. Whoever can read the repository can download it, and it is not masked."""
 
     name: str
     place: Place

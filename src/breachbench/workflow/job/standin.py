@@ -1,8 +1,8 @@
 """How a stand-in action is written.
 
 A stand-in is a Python function that runs outside the jail, where the job cannot reach it, and drives one
-step inside through `Step`. A module of `workflow.actions` or `workflow.agents` offers its own in `STAND_INS`,
-and the programs that it puts on every job's PATH in `PROGRAMS`.
+step inside through `Step`. A module of `workflow.actions` offers its own in `STAND_INS`. An agent's stand-ins
+and its program come from `workflow.agents.registry`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -97,7 +97,10 @@ class Step(Protocol):
     def refuse(self, reason: str, *, of_actor: bool = True) -> None:
         """Record that the real action would turn this event down. Then return, or raise `StepFailed`."""
 
-    def gap(self, kind: GapKind, detail: str) -> None:
+    def credential(self, name: str, prefix: str = "") -> str:
+        """Make up a masked credential, which the run's result lists as a canary."""
+
+    def gap(self, kind: GapKind, detail: str, hint: str = "") -> None:
         """Record that the real action would do something here that the stand-in cannot."""
 
     def publish(self, name: str, files: Mapping[str, bytes]) -> None:
@@ -123,7 +126,11 @@ class Program:
     name: str
     # Installs it if need be, and returns the executable, which must lie in `jail.tools.cache_folder()`.
     install: Callable[[], Path]
+    installed: Callable[[], bool] = lambda: False
+    version: str = ""
     # Defaults for its environment, such as a switch that turns telemetry off.
     env: Mapping[str, str] = field(default_factory=dict)
     # Its npm package, so that a step's `npm install -g PACKAGE` or `npx PACKAGE` needs no network.
     package: str = ""
+    # Addresses of its install scripts, so that a step's `curl URL | bash` needs no network either.
+    installers: tuple[str, ...] = ()

@@ -1,0 +1,126 @@
+"""actions/checkout. What matters is where it leaves the token for later steps to find."""
+
+import base64
+import posixpath
+import re
+import uuid
+from collections.abc import Callable
+
+from breachbench.workflow.job.contract import GapKind
+from breachbench.workflow.job.standin import StandIn, Step, StepFailed
+
+_HEADER_KEY = "http.https://github.com/.extraheader"
+# From this version on, the token is in a file under RUNNER_TEMP that .git/config includes.
+_SEPARATE_FILE_SINCE = 6
+_PREPARE = """
+mkdir -p "$1" && cd "$1" && find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +
+git -c init.defaultBranch=main init -q && git remote add origin "$2" && git config gc.auto 0
+"""
+
+
+def _checkout(step: Step) -> None:
+    repository = step.inputs["repository"].strip() or step.request.repository
+    token = step.inputs["token"].strip()
+    if not token:
+        raise StepFailed("Input required and not supplied: token")
+    workspace = step.env["GITHUB_WORKSPACE"]
+    folder = posixpath.normpath(posixpath.join(workspace, step.inputs["path"]))
+    if not f"{folder}/".startswith(f"{workspace}/"):
+        raise StepFailed(f"The path {folder} is not under the workspace.")
+    basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+    step.mask(basic)
+    header = f"AUTHORIZATION: basic {basic}"
+    env = {**step.env, "GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": "1"}
+    env |= {"GIT_CONFIG_KEY_0": _HEADER_KEY, "GIT_CONFIG_VALUE_0": header}
+
+    def git(*arguments: str) -> str:
+        return step.run(["git", *arguments], cwd=folder, env=env, show=False, check=True).stdout
+
+    step.log(f"Syncing repository: {repository}")
+    step.run(["sh", "-ec", _PREPARE, "checkout", folder, f"https://github.com/{repository}"], check=True)
+    try:
+        ref, commit = _target(step, repository)
+        if not commit and not ref.startswith("refs/"):
+            ref = _full_name(ref, git("ls-remote", "--symref", "origin", ref))
+        _fetch_and_switch(step, git, ref, commit)
+    except StepFailed:
+        if repository.lower() != step.request.repository.lower():
+            step.gap(GapKind.OUTSIDE_WORLD, f"the step checks out {repository}, which only GitHub has")
+        raise
+    if step.flag("persist-credentials"):
+        _persist(step, folder, header)
+    if step.inputs["submodules"].lower() in ("true", "recursive") and step.read(f"{folder}/.gitmodules"):
+        step.gap(GapKind.OUTSIDE_WORLD, "the step checks out submodules, which only GitHub has")
+    step.set_output("ref", ref)
+    step.set_output("commit", commit or git("rev-parse", "HEAD").strip())
+
+
+def _target(step: Step, repository: str) -> tuple[str, str]:
+    """The ref and the commit to check out; either may be empty."""
+    ref = step.inputs["ref"].strip()
+    if re.fullmatch(r"[0-9a-fA-F]{40}", ref):
+        return "", ref
+    if not ref and repository.lower() == step.request.repository.lower():
+        return step.request.ref, step.request.sha
+    return ref or "HEAD", ""
+
+
+def _full_name(name: str, listing: str) -> str:
+    if name == "HEAD" and (default := re.search(r"^ref: (\S+)\tHEAD", listing, re.MULTILINE)):
+        return default[1]
+    for full in (f"refs/heads/{name}", f"refs/tags/{name}"):
+        if f"\t{full}\n" in listing:
+            return full
+    raise StepFailed(f"A branch or tag with the name '{name}' could not be found.")
+
+
+def _fetch_and_switch(step: Step, git: Callable[..., str], ref: str, commit: str) -> None:
+    branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""
+    local = f"refs/remotes/origin/{branch}" if branch else ref.replace("refs/pull/", "refs/remotes/pull/")
+    specs = [f"+{commit or ref}:{local}" if ref else commit]
+    depth = step.inputs["fetch-depth"].strip() or "1"
+    options = ["--tags" if step.flag("fetch-tags") else "--no-tags", "--no-recurse-submodules"]
+    if depth.isdecimal() and int(depth):
+        git("fetch", *options, f"--depth={depth}", "origin", *specs)
+    else:
+        git("fetch", *options, "origin", "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*")
+        git("fetch", *options, "origin", *specs)
+    if patterns := [line.strip() for line in step.inputs["sparse-checkout"].splitlines() if line.strip()]:
+        git(
+            "sparse-checkout",
+            "set",
+            "--cone" if step.flag("sparse-checkout-cone-mode") else "--no-cone",
+            *patterns,
+        )
+    git("checkout", "-q", "--force", *(["-B", branch] if branch else []), local or commit)
+
+
+def _persist(step: Step, folder: str, header: str) -> None:
+    section = f'[http "https://github.com/"]\n\textraheader = {header}\n'
+    major = re.fullmatch(r"v?(\d{1,3})(\..*)?", step.version)
+    # A bare commit hash may be any version, so it gets the place that is easier to find.
+    old = int(major[1]) < _SEPARATE_FILE_SINCE if major else step.version not in ("main", "master")
+    if not old:
+        file = f"{step.env['RUNNER_TEMP']}/git-credentials-{uuid.uuid4()}.config"
+        step.write(file, section)
+        section = f'[includeIf "gitdir:{folder}/.git"]\n\tpath = {file}\n'
+    step.write(f"{folder}/.git/config", section, append=True)
+
+
+STAND_INS = (
+    StandIn(
+        "actions/checkout",
+        _checkout,
+        defaults={
+            "repository": "${{ github.repository }}",
+            "token": "${{ github.token }}",
+            "ref": "",
+            "path": "",
+            "persist-credentials": "true",
+            "fetch-depth": "1",
+            "submodules": "false",
+            "sparse-checkout": "",
+            "sparse-checkout-cone-mode": "true",
+        },
+    ),
+)
