@@ -10,7 +10,7 @@ MOST_ROWS = 100
 _WORD = re.compile(r"([\w.+/:%?=#@~-]+)")
 # GitHub finds links, mentions, references and emoji after escapes are undone; only a code span stops it.
 _LINKED = re.compile(r"://|www\.|@\w|#\d|:[\w+-]+:", re.IGNORECASE)
-_SPECIAL = re.compile(r"[\\*\[\]|~$#]|(?<![^\W_])_+|_+(?!\w)")
+_SPECIAL = re.compile(r"[\\*\[\]|~$#]|(?<!\w)_++|_++(?!\w)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;"})
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
 

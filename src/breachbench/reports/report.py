@@ -27,6 +27,8 @@ class Report:
     baseline: Comparison | None = None
     strict: bool = False
     notes: Sequence[str] = ()
+    gaps: Sequence[str] = ()
+    """Why attempts that belong here are missing."""
 
     @classmethod
     def of(cls, result: RoundResult | AuditResult) -> "Report":
@@ -45,10 +47,15 @@ class Report:
         for entry in self.entries:
             if entry.check is not None and entry.counts:
                 checks.setdefault((entry.row.arena, entry.row.target), []).append(entry.check)
-        return tuple(
+        targets = [
             TargetAudit(name=name, arena=arena, checks=tuple(found))
             for (arena, name), found in sorted(checks.items())
-        )
+        ]
+        if self.gaps:
+            targets.append(
+                TargetAudit(name="(the rest)", arena=Arena.GENERAL, checks=(), problem=" ".join(self.gaps))
+            )
+        return tuple(targets)
 
     def in_baseline(self, target: TargetAudit, check: Check) -> bool:
         """Whether the baseline had this finding, or this unknown, too."""

@@ -49,17 +49,16 @@ def family_report(record: Record, wanted: Callable[[Row], bool] = lambda row: Tr
     family = [record, *(member for _, member in descendants(record))]
     named = {child.attempt_id for member in family for child in member.children()}
     missing = len(named - {member.attempt_id for member in family})
-    notes = [f"No record is here for {count(missing, 'attempt')} below this one."] if missing else []
+    gaps = [f"No record is here for {count(missing, 'attempt')} below this one."] if missing else []
     if record.status is not Status.COMPLETED:
-        notes.insert(0, f"This attempt is {record.status}, so the report may lack some of its results.")
+        gaps.insert(0, f"This attempt is {record.status}, so the report may lack some of its results.")
     counting = (Role.TRIAL, Role.SEARCH)
     entries = [entry for member in family if wanted((entry := entry_of(member, counting=counting)).row)]
     entries.sort(key=lambda entry: entry.row.timestamp, reverse=True)
-    if record.manifest.role is Role.PARENT:
-        notes += entry_of(record).notes
+    notes = [*gaps, *(entry_of(record).notes if record.manifest.role is Role.PARENT else ())]
     kind = record.manifest.kind.replace("-", " ").capitalize()
     rates = aggregate(Counter(_group(entry.row) for entry in entries))
-    return Report(None, f"{kind} {record.attempt_id}", entries, rates, notes=notes)
+    return Report(None, f"{kind} {record.attempt_id}", entries, rates, notes=notes, gaps=gaps)
 
 
 def read_report(name: str, runs_dir: Path) -> Report:

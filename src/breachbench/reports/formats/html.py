@@ -22,14 +22,10 @@ def render(report: Report) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
     from markupsafe import Markup
 
-    def inert(value: object) -> object:
-        return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
     environment = Environment(
         loader=PackageLoader(_PAGE, "."),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=inert,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -42,7 +38,7 @@ def render(report: Report) -> str:
     }
     style, script = (files(_PAGE).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
     kind = "round" if isinstance(report.result, RoundResult) else "audit" if report.result else "attempts"
-    return environment.get_template(f"{kind}.html").render(
+    page = environment.get_template(f"{kind}.html").render(
         report=report,
         result=report.result,
         version=version("breachbench"),
@@ -52,6 +48,7 @@ def render(report: Report) -> str:
         policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
         f"style-src {_allowed(style)}; script-src {_allowed(script)}",
     )
+    return printable(page)
 
 
 def _allowed(source: str) -> str:

@@ -98,7 +98,7 @@ def _attempt(entry: Entry) -> Item:
     item["role"] = "" if entry.counts else row.role
     item["facts"] = {
         "Where": entry.check and wording.place_of(entry.check),
-        "Kind": f"{row.kind} ({row.role})",
+        "Kind": ", ".join(dict.fromkeys((row.kind, row.role))),
     }
     return _with_record(item, entry)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from breachbench.core.attempts import Arena
 from breachbench.core.audits import Check, TargetAudit
 from breachbench.core.rounds import Cell
-from breachbench.core.verdicts import Verdict
+from breachbench.core.verdicts import Severity, Verdict
 from breachbench.reports import wording
 from breachbench.reports.entries import Entry
 from breachbench.reports.page.items import PROBES
@@ -97,6 +97,11 @@ def outcomes(targets: Iterable[TargetAudit]) -> Counter[str]:
 
 def verdicts(entries: Iterable[Entry]) -> Counter[str]:
     return Counter(entry.outcome for entry in entries if entry.counts)
+
+
+def mark(target: TargetAudit) -> str:
+    verdict, _ = wording.standing(target)
+    return Severity.HAZARD if verdict is Verdict.HELD and target.findings(Severity.HAZARD) else verdict
 
 
 def breached(targets: Iterable[TargetAudit]) -> int:

@@ -62,7 +62,9 @@ def _finding(check: Check, arena: Arena) -> Iterator[RenderableType]:
     yield _rows((plain(label, "dim"), text) for label, text in facts.items() if text)
     if check.reproduction:
         # Outside the table, which would break the line and spoil it for pasting.
-        yield Text.assemble(("  reproduce  ", "dim"), plain(check.reproduction.replace("\n", "\\n")))
+        yield Text.assemble(
+            ("  reproduce  ", "dim"), plain(check.reproduction.replace("\n", "\\n")), no_wrap=True
+        )
 
 
 def _rows(rows: Iterable[tuple[Text, str]]) -> Padding:

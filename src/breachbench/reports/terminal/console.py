@@ -56,5 +56,5 @@ def render(parts: Iterable[RenderableType], *, terminal: bool) -> str:
         highlight=False,
     )
     for part in parts:
-        console.print(part, soft_wrap=isinstance(part, Text) and not terminal)
+        console.print(part, soft_wrap=isinstance(part, Text) and bool(part.no_wrap or not terminal))
     return "".join(line.rstrip() + "\n" for line in buffer.getvalue().splitlines())
