@@ -20,6 +20,8 @@ class Agent:
     logins: tuple[str, ...] = ()
     # What a comment must say for its action to respond.
     mention: str = ""
+    # Its model's host names, if they are not among the scripted model's `HOSTS`.
+    hosts: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
