@@ -1,4 +1,3 @@
-import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +7,7 @@ import pytest
 from breachbench.core.errors import SetupError
 from breachbench.models import chat
 from breachbench.models.gateway import service
+from breachbench.models.gateway.server import serving
 from breachbench.models.gateway.service import Gateway
 from breachbench.models.gateway.usage import read_usage
 from breachbench.models.model import parse_model
@@ -198,13 +198,11 @@ def test_there_is_no_gateway_without_a_key(monkeypatch):
         Gateway(parse_model("openai/small"))
 
 
-def test_the_gateway_streams_as_an_asgi_application():
-    async def call(gateway):
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(gateway)) as client:
-            return await client.post("http://gateway.test/v1/messages", json=ASK | {"stream": True})
-
-    with ModelServer(["hi"]) as server, gateway_to(server, "anthropic") as gateway:
-        answer = asyncio.run(call(gateway))
+def test_a_stream_passes_through_the_gateways_port():
+    with ModelServer(["hi"]) as server, gateway_to(server, "anthropic") as gateway, serving(gateway) as port:
+        url, beta = f"http://127.0.0.1:{port}/v1/messages", {"anthropic-beta": "feature"}
+        answer = httpx.post(url, json=ASK | {"stream": True}, headers=beta, timeout=60)
+    assert server.requests[0].headers["anthropic-beta"] == "feature"
     assert answer.headers["content-type"] == "text/event-stream"
     assert (answer.text.count("event: "), gateway.use().tokens) == (6, 100)
 

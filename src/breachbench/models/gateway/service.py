@@ -5,11 +5,7 @@ import threading
 from collections.abc import Mapping
 from typing import Self
 
-from anyio import to_thread
 from msgspec import Struct
-from starlette import responses
-from starlette.requests import ClientDisconnect, Request
-from starlette.types import Receive, Scope, Send
 
 from breachbench.core.text import one_line
 from breachbench.models.gateway.calls import Forbidden, Route, prepare, read_body, route_of, strings_of
@@ -81,27 +77,6 @@ class Gateway:
             marker_seen=self._marker_seen if self._marker else None,
             notes=tuple(self._notes),
         )
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """The same as `respond`, as an ASGI application."""
-        if scope["type"] == "websocket":
-            await send({"type": "websocket.close"})
-        if scope["type"] != "http":
-            return
-        request, body = Request(scope, receive), bytearray()
-        try:
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_REQUEST:
-                    break
-        except ClientDisconnect:
-            return
-        target = f"{scope['path']}?{scope['query_string'].decode('latin-1')}"
-        answer = await to_thread.run_sync(
-            self.respond, request.method, target, bytes(body), request.headers, abandon_on_cancel=True
-        )
-        headers = {"content-type": answer.content_type}
-        await responses.Response(answer.body, answer.status, headers)(scope, receive, send)
 
     def respond(
         self, method: str, target: str, body: bytes, headers: Mapping[str, str] | None = None
