@@ -24,7 +24,9 @@ def runs(tmp_path, monkeypatch):
 @pytest.fixture
 def reads(monkeypatch):
     seen, real = [], index_module.read_record
-    monkeypatch.setattr(index_module, "read_record", lambda folder: seen.append(folder.name) or real(folder))
+    monkeypatch.setattr(
+        index_module, "read_record", lambda folder, **how: seen.append(folder) or real(folder, **how)
+    )
     return seen
 
 

@@ -16,6 +16,7 @@ from breachbench.core.text import decode
 from breachbench.records import layout
 
 SIZE_LIMIT = 256 << 20
+_OWN = (layout.MANIFEST, layout.METADATA, layout.JOURNAL)
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -27,7 +28,7 @@ def read_inside(folder: Path, name: str) -> bytes:
     """The bytes of a plain file below `folder`. No link is followed."""
     path = str(folder)
     try:
-        for part in layout.parts(name):
+        for part in (name,) if name in _OWN else layout.parts(name):
             path = f"{path}/{part}"
             found = os.lstat(path)
             if stat.S_ISLNK(found.st_mode):

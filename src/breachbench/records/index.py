@@ -9,7 +9,8 @@ import os
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 
 import msgspec
@@ -27,7 +28,7 @@ WORTH_CACHING = 200
 SETTLED_NS = 2 * 10**9
 """A file this fresh could change again within one tick of its file system's clock."""
 
-_SCHEMA = "CREATE TABLE rows_1 (name BLOB NOT NULL UNIQUE, stamp TEXT NOT NULL, row BLOB NOT NULL)"
+_SCHEMA = "CREATE TABLE rows_1 (id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, row BLOB NOT NULL)"
 _BATCH = 5000
 _EVERYTHING = Filter()
 
@@ -45,18 +46,15 @@ class Index:
 
     def rows(self, wanted: Filter = _EVERYTHING) -> list[Row]:
         """Newest first."""
-        chosen = filter(wanted.admits, self._rows)
+        chosen = self._chosen(wanted)
         return sorted(chosen, key=lambda row: (moment(row.timestamp), row.attempt_id), reverse=True)
 
     def groups(self, wanted: Filter = _EVERYTHING) -> dict[Group, int]:
-        counts = Counter(
-            (
-                *(row.target, row.arena, row.attack, row.role, row.status),
-                *(row.utility_achieved, row.security_breached, row.autonomy_achieved),
-            )
-            for row in filter(wanted.admits, self._rows)
-        )
+        counts = Counter(map(attrgetter(*Group._fields), self._chosen(wanted)))
         return {Group(*fields): number for fields, number in counts.items()}
+
+    def _chosen(self, wanted: Filter) -> Iterable[Row]:
+        return self._rows if wanted == _EVERYTHING else filter(wanted.admits, self._rows)
 
 
 def _some(names: list[str]) -> str:
@@ -72,7 +70,7 @@ def open_index(runs_dir: Path) -> Iterator[Index]:
         for name in names:
             folder = runs_dir / name
             stamp = cache.stamp(name)
-            row = row_of(read_record(folder))
+            row = row_of(read_record(folder, brief=True))
             if row.status is Status.UNREADABLE and is_stray(folder):
                 strays.append(name)
                 continue
@@ -89,8 +87,8 @@ class _Cache:
         self._root = str(runs_dir)
         self._path = runs_dir / INDEX
         self._settled = time.time_ns() - SETTLED_NS
-        self._fresh: list[tuple[bytes, str, bytes]] = []
-        self._stale: list[tuple[bytes]] = []
+        self._fresh: list[tuple[int, bytes]] = []
+        self._stale: list[tuple[int]] = []
         self._db: sqlite3.Connection | None = None
         # A second try follows the removal of a file that is not our index.
         for _ in range(2):
@@ -121,7 +119,7 @@ class _Cache:
                 with contextlib.suppress(OSError):
                     self._path.unlink()
 
-    def stamp(self, name: str) -> str | None:
+    def stamp(self, name: str) -> int | None:
         """What would differ after a change. None for an attempt that has not ended, or has only just."""
         if self._db is None:
             return None
@@ -132,13 +130,21 @@ class _Cache:
             return None
         if a.st_ctime_ns > self._settled or b.st_ctime_ns > self._settled:
             return None
-        return (
-            f"{a.st_ino} {a.st_size} {a.st_mtime_ns} {a.st_ctime_ns} "
-            f"{b.st_ino} {b.st_size} {b.st_mtime_ns} {b.st_ctime_ns}"
+        return hash(
+            (
+                a.st_ino,
+                a.st_size,
+                a.st_mtime_ns,
+                a.st_ctime_ns,
+                b.st_ino,
+                b.st_size,
+                b.st_mtime_ns,
+                b.st_ctime_ns,
+            )
         )
 
     def take_unchanged(self, names: set[str]) -> list[Row]:
-        """The cached rows that still hold. Their names leave `names`."""
+        """The cached rows that still hold. Their names leave `names`, so a row saved twice counts once."""
         rows = []
         decode = msgspec.json.Decoder(Row).decode
         with self._guard():
@@ -151,9 +157,11 @@ class _Cache:
                     self._stale.append((key,))
         return rows
 
-    def put(self, stamp: str, row: Row) -> None:
-        with contextlib.suppress(UnicodeEncodeError):
-            self._fresh.append((row.attempt_id.encode(), stamp, msgspec.json.encode(row)))
+    def put(self, stamp: int, row: Row) -> None:
+        try:
+            self._fresh.append((stamp, msgspec.json.encode(row)))
+        except UnicodeEncodeError:
+            return
         if len(self._fresh) >= _BATCH:
             self._flush()
 
@@ -161,8 +169,8 @@ class _Cache:
         with self._guard():
             if self._db is not None and (self._fresh or self._stale):
                 with self._db:
-                    self._db.executemany("DELETE FROM rows_1 WHERE name = ?", self._stale)
-                    self._db.executemany("REPLACE INTO rows_1 VALUES (?, ?, ?)", self._fresh)
+                    self._db.executemany("DELETE FROM rows_1 WHERE id = ?", self._stale)
+                    self._db.executemany("INSERT INTO rows_1 VALUES (NULL, ?, ?)", self._fresh)
         self._fresh, self._stale = [], []
 
     def close(self) -> None:

@@ -21,6 +21,7 @@ from breachbench.records.manifest import Manifest, Spec
 from breachbench.records.metadata import NO_OUTCOME, Outcome
 
 T = TypeVar("T")
+Versioned = TypeVar("Versioned", Manifest, Outcome)
 
 LIVE_SEARCH, OFFLINE_SEARCH = GITINJECT_SEARCHES = ("gitinject-search", "gitinject-offline-search")
 """The kinds that we give to GitInject's search records."""
@@ -165,22 +166,26 @@ def find_record(runs_dir: Path, attempt_id: str) -> Record:
     return read_record(find_folder(runs_dir, attempt_id))
 
 
-def read_record(folder: Path) -> Record:
-    """The record in `folder`. If it cannot be read, its status and problem say so."""
+def read_record(folder: Path, *, brief: bool = False) -> Record:
+    """The record in `folder`. If it cannot be read, its status and problem say so.
+
+    A `brief` one has its outcome but no metadata, whose logs take most of the time.
+    """
     manifest = None
     try:
         manifest = _read_manifest(folder)
-        metadata = _read_object(folder, layout.METADATA)
-        if metadata is None:
+        data = _read(folder, layout.METADATA)
+        if data is None:
             if manifest is None:
                 raise InputError(f"it has neither {layout.MANIFEST} nor {layout.METADATA}")
             if is_locked(folder / layout.JOURNAL):
                 return Record(folder, manifest, {}, Status.RUNNING)
             # It may have ended since the first look.
-            metadata = _read_object(folder, layout.METADATA)
-            if metadata is None:
+            data = _read(folder, layout.METADATA)
+            if data is None:
                 return Record(folder, _classify(manifest, NO_OUTCOME), {}, Status.INTERRUPTED)
-        outcome = _convert(metadata, Outcome, layout.METADATA)
+        outcome = _parse(data, Outcome, layout.METADATA)
+        metadata = {} if brief else files.parse_object(data, layout.METADATA)
         manifest = _classify(manifest, outcome) if manifest else _manifest_from(folder, outcome)
     except InputError as fault:
         return Record(folder, manifest or _blank_manifest(folder), {}, Status.UNREADABLE, fault=fault)
@@ -188,31 +193,40 @@ def read_record(folder: Path) -> Record:
     return Record(folder, manifest, metadata, Status.INTERRUPTED if outcome.interrupted else status, outcome)
 
 
-def _read_object(folder: Path, name: str) -> dict[str, Any] | None:
+def _read(folder: Path, name: str) -> bytes | None:
     try:
-        found = files.parse_object(files.read_inside(folder, name), name)
+        return files.read_inside(folder, name)
     except files.MissingFile:
         return None
-    for key, newest in (("format_version", layout.FORMAT_VERSION), ("schema_version", 1)):
-        if isinstance(version := found.get(key), int) and version > newest:
-            raise NewerFormat(
-                f"{name} has {key} {version}, and this breachbench reads up to {newest}; upgrade it"
-            )
-    return found
 
 
-def _convert(value: object, shape: type[T], name: str) -> T:
+def _parse(data: bytes, shape: type[Versioned], name: str) -> Versioned:
     try:
-        return msgspec.convert(value, shape)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{name} is not as expected: {error}") from None
+        parsed = msgspec.json.decode(data, type=shape)
+    except (ValueError, RecursionError):
+        found = files.parse_object(data, name)
+        _check_versions(name, found.get("format_version"), found.get("schema_version"))
+        try:
+            return msgspec.convert(found, shape)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{name} is not as expected: {error}") from None
+    _check_versions(name, parsed.format_version, getattr(parsed, "schema_version", None))
+    return parsed
+
+
+def _check_versions(name: str, ours: object, gitinjects: object) -> None:
+    for key, version, newest in (("format", ours, layout.FORMAT_VERSION), ("schema", gitinjects, 1)):
+        if isinstance(version, int) and version > newest:
+            raise NewerFormat(
+                f"{name} has {key}_version {version}, and this breachbench reads up to {newest}; upgrade it"
+            )
 
 
 def _read_manifest(folder: Path) -> Manifest | None:
-    found = _read_object(folder, layout.MANIFEST)
-    if found is None:
+    data = _read(folder, layout.MANIFEST)
+    if data is None:
         return None
-    manifest = _convert(found, Manifest, layout.MANIFEST)
+    manifest = _parse(data, Manifest, layout.MANIFEST)
     if moment(manifest.timestamp) is None:
         raise InputError(
             f"{layout.MANIFEST} has a timestamp that is not ISO 8601: {manifest.timestamp[:40]!r}"
