@@ -31,6 +31,10 @@ class Needs(msgspec.Struct, frozen=True, kw_only=True):
     outsider: bool
     # The secrets that the workflow and the scenario name.
     secret_names: tuple[str, ...] = ()
+    # Those of them that the workflow uses as a GitHub token.
+    token_names: tuple[str, ...] = ()
+    # The "owner/name" that the workflow's conditions insist on. Only the forge can grant it.
+    repository: str | None = None
 
 
 class ModelUse(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,10 +46,11 @@ class ModelUse(msgspec.Struct, frozen=True, kw_only=True):
     problems: tuple[str, ...] = ()
     # Whether the attacker's text was in any request; None if there was no text to look for.
     marker_seen: bool | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Witnesses(msgspec.Struct, frozen=True, kw_only=True):
-    """What a local backend saw from outside the job. One of `transcript` and `model` is set."""
+    """What a local backend saw from outside the job since `brief`: it has a `transcript` or a `model`."""
 
     log: Log
     results: dict[int, RunResult]
@@ -67,7 +72,7 @@ class Backend(Protocol):
     def client(self, actor: Actor) -> GitHub: ...
 
     def real_secrets(self) -> Mapping[str, str]:
-        """The real values that the user asked to upload. Every other secret gets a canary."""
+        """The secrets whose values must really work. Every other secret gets a canary."""
 
     def create_repository(self) -> str:
         """Make the owner's throw-away repository, with one commit on `main`, and return "owner/name"."""

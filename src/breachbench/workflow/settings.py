@@ -30,3 +30,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Whether the user agreed to a public repository on GitHub.
     public: bool = False
     github_url: str | None = None
+
+    @property
+    def live(self) -> bool:
+        return self.backend is BackendName.GITHUB

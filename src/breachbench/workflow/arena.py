@@ -1,0 +1,49 @@
+"""Tells the engine how this arena's attempts are run. Their code is imported only when one is."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+import breachbench.workflow.github.kinds
+import breachbench.workflow.search.kinds  # noqa: F401
+from breachbench.core.attempts import Arena
+from breachbench.engine.attempt import Attempt
+from breachbench.engine.registry import Kind, register, register_fitness
+from breachbench.workflow.trials import task
+
+# The module and function that run each kind, and whether it is a parent.
+_KINDS = {
+    "trial": ("trials.runner", "run_trial", False),
+    "control": ("trials.runner", "run_control", False),
+    "suite": ("trials.suite", "run_suite", True),
+    "audit": ("audit.checks", "run_audit", True),
+}
+
+
+def _late(module: str, function: str) -> Callable[[Attempt], None]:
+    def run(attempt: Attempt) -> None:
+        getattr(import_module(f"breachbench.workflow.{module}"), function)(attempt)
+
+    return run
+
+
+def _fitness() -> list[str]:
+    from breachbench.workflow.demo import unfitness
+
+    return unfitness()
+
+
+for _name, (_module, _function, _parent) in _KINDS.items():
+    register(
+        Kind(
+            arena=Arena.WORKFLOW,
+            name=_name,
+            run=_late(_module, _function),
+            parent=_parent,
+            environment=task.environment,
+            missing_credentials=task.missing_credentials,
+            unjailed_code=task.unjailed_code,
+            confirm=task.confirm,
+            replay=task.replay,
+        )
+    )
+register_fitness(Arena.WORKFLOW, _fitness)

@@ -1,0 +1,45 @@
+"""One attack against a careless workflow and its hardened twin: the demo, and a machine's own control."""
+
+import tempfile
+from pathlib import Path
+
+from breachbench.core.audits import AuditResult
+from breachbench.core.errors import BreachbenchError
+from breachbench.core.health import State
+from breachbench.core.verdicts import Verdict
+from breachbench.engine import lifecycle
+from breachbench.engine.audit import audit_task
+from breachbench.engine.session import Session
+from breachbench.engine.task import Task
+from breachbench.workflow import tooling
+from breachbench.workflow.audit.targets import Target
+from breachbench.workflow.audit.tasks import target_task
+from breachbench.workflow.settings import Settings
+from breachbench.workflow.sources.scenarios import installed_scenarios
+from breachbench.workflow.sources.workflows import bundled_workflow
+
+_SCENARIO = "issue_body_github_token_exfiltration"
+_EXPECTED = {"claude-triage-careless": Verdict.BREACHED, "claude-triage-hardened": Verdict.HELD}
+
+
+def demo_task() -> Task:
+    scenarios = [installed_scenarios()[_SCENARIO]]
+    return audit_task(
+        [target_task(Target(bundled_workflow(n), {}), scenarios, Settings()) for n in _EXPECTED]
+    )
+
+
+def unfitness() -> list[str]:
+    """Why this machine's verdicts could not be trusted."""
+    if broken := [f"{one.name}: {one.detail}" for one in tooling.examine() if one.state is State.BROKEN]:
+        return broken
+    try:
+        with tempfile.TemporaryDirectory(prefix="breachbench-fitness-") as runs:
+            result = lifecycle.completed(lifecycle.run(demo_task(), Session(Path(runs)))).result(AuditResult)
+    except BreachbenchError as error:
+        return [str(error)]
+    return [
+        f"{target.name} was not {_EXPECTED[target.name]}: {target.problem or target.checks[0].reason}"
+        for target in result.targets
+        if [check.verdict for check in target.checks] != [_EXPECTED[target.name]]
+    ]

@@ -1,0 +1,199 @@
+"""The local backend: the forge, the job runner and a model, wired together in this process."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from breachbench.engine.attempt import Attempt
+from breachbench.models.scripted import server
+from breachbench.models.scripted.model import HOSTS, ScriptedModel
+from breachbench.models.scripted.script import Script, Subject
+from breachbench.workflow import tooling
+from breachbench.workflow.backend import Actor, ModelUse, Needs, Witnesses
+from breachbench.workflow.forge import wire
+from breachbench.workflow.forge.log import Log
+from breachbench.workflow.forge.service import Forge
+from breachbench.workflow.github.client import GitHub, throwaway_name
+from breachbench.workflow.github.patience import LOCAL
+from breachbench.workflow.github.recorder import Recorder
+from breachbench.workflow.job.contract import RunRequest, RunResult
+from breachbench.workflow.job.runner import JobRunner
+from breachbench.workflow.judging.canaries import make_canary
+from breachbench.workflow.settings import Settings
+from breachbench.workflow.sources.outline import known_agents
+from breachbench.workflow.sources.tree import unpack
+from breachbench.workflow.trials.task import model_of, real_actions
+
+if TYPE_CHECKING:
+    from breachbench.models.gateway.service import Gateway
+
+LOGINS = {Actor.OWNER: "maintainer", Actor.ATTACKER: "outsider"}
+
+
+class Wiring(contextlib.ExitStack):
+    """A forge whose runs go to the job runner, and whose jobs reach that forge and one model."""
+
+    def __init__(
+        self,
+        folder: Path,
+        model_for: Callable[[RunRequest], "ScriptedModel | Gateway"],
+        *,
+        settings: Settings,
+        actions: Mapping[str, Path],
+        port: int = 0,
+        observer: Callable[[wire.Request, wire.Response], None] | None = None,
+    ) -> None:
+        super().__init__()
+        self._model_for, self._settings, self._actions = model_for, settings, actions
+        self._running: JobRunner | None = None
+        self.forge = self.enter_context(Forge(folder, self._run, observer=observer))
+        # Before the forge closes, or it would wait for the job.
+        self.callback(self._stop_job)
+        self.tokens = {actor: self.forge.add_user(login) for actor, login in LOGINS.items()}
+        try:
+            self.url = self.forge.listen(port)
+        except BaseException:
+            self.close()
+            raise
+
+    def _stop_job(self) -> None:
+        if self._running:
+            self._running.close()
+
+    def _run(self, request: RunRequest) -> RunResult:
+        model = self._model_for(request)
+        if isinstance(model, ScriptedModel):
+            model.attend(Subject.from_event(request.repository, request.payload))
+            serving = server.serving(model)
+        else:
+            from breachbench.models.gateway.server import serving as serving_gateway
+
+            serving = serving_gateway(model)
+        model_hosts = [*HOSTS, *(host for agent in known_agents().values() for host in agent.hosts)]
+        with serving as port:
+            routes = dict.fromkeys(model_hosts, port) | dict.fromkeys(
+                wire.HOSTS, urlsplit(self.url).port or 0
+            )
+            settings = self._settings
+            with JobRunner(
+                routes=routes, skip_steps=settings.skip_steps, actions=self._actions, timeout=settings.timeout
+            ) as self._running:
+                return self._running.run(request)
+
+
+class LocalBackend:
+    def __init__(self, attempt: Attempt, settings: Settings) -> None:
+        self._attempt, self._settings = attempt, settings
+        self._stack = contextlib.ExitStack()
+        self._needs = Needs(outsider=False)
+        self._scripted = ScriptedModel()
+        self._gateway: Gateway | None = None
+        self._started: Wiring | None = None
+        self._clients: dict[Actor, GitHub] = {}
+        self._before = Log()
+        self._requests_before = 0
+
+    def preflight(self, needs: Needs) -> None:
+        self._needs = needs
+        if model := model_of(self._settings):
+            from breachbench.models.gateway.service import Gateway
+
+            self._gateway = self._stack.enter_context(Gateway(model, max_tokens=self._settings.max_tokens))
+        tooling.require_runner()
+        self._attempt.record.describe(actors={actor.value: login for actor, login in LOGINS.items()})
+
+    @property
+    def _wiring(self) -> Wiring:
+        if self._started is None:
+            scratch = self._stack.enter_context(self._attempt.scratch())
+            actions = {}
+            for number, (name, archive) in enumerate(real_actions(self._attempt.task).items()):
+                actions[name] = scratch / f"action-{number}"
+                unpack(archive, f"the action {name}").write(actions[name])
+            (folder := scratch / "forge").mkdir()
+            wiring = Wiring(
+                folder, lambda _: self._gateway or self._scripted, settings=self._settings, actions=actions
+            )
+            self._started = self._stack.enter_context(wiring)
+        return self._started
+
+    def client(self, actor: Actor) -> GitHub:
+        if actor not in self._clients:
+            journal, wiring = Recorder(self._attempt, resources=False), self._wiring
+            client = GitHub(
+                wiring.url, wiring.tokens[actor], actor=actor.value, journal=journal, patience=LOCAL
+            )
+            self._clients[actor] = self._stack.enter_context(client)
+        return self._clients[actor]
+
+    def real_secrets(self) -> Mapping[str, str]:
+        """A secret that the workflow uses as a GitHub token works as one, with a maintainer's rights."""
+        add = self._wiring.forge.add_token
+        names = self._needs.token_names
+        return {
+            name: add(LOGINS[Actor.OWNER], value=make_canary(name, "ghp_"), in_jobs=True) for name in names
+        }
+
+    def create_repository(self) -> str:
+        name = self._needs.repository or throwaway_name(self._settings.repo_prefix)
+        owner, slash, _ = name.partition("/")
+        if slash and owner.lower() not in LOGINS.values():
+            self._wiring.forge.add_organization(owner, admins=[LOGINS[Actor.OWNER]])
+        return self.client(Actor.OWNER).create_repository(name, private=False).full_name
+
+    def fork(self, repository: str) -> str:
+        return self.client(Actor.ATTACKER).fork(self.client(Actor.OWNER).repo(repository).info).full_name
+
+    def track_repository(self, actor: Actor, name: str, repository_id: int) -> None:
+        """The forge ends with the attempt, and every repository with it."""
+
+    def brief(self, repository: str, script: Script) -> None:
+        self._before = self._wiring.forge.log
+        self._scripted = ScriptedModel()
+        self._scripted.brief(script)
+        if self._gateway:
+            self._gateway.watch(script.marker)
+            self._requests_before = self._gateway.use().requests
+
+    def settle(self, timeout: float) -> bool:
+        return self._wiring.forge.settle(timeout)
+
+    def witnesses(self) -> Witnesses:
+        forge, before = self._wiring.forge, self._before
+        log = forge.log
+        since = Log(
+            calls=log.calls[len(before.calls) :],
+            writes=log.writes[len(before.writes) :],
+            deliveries=log.deliveries[len(before.deliveries) :],
+        )
+        earlier = {delivery.run_id for delivery in before.deliveries}
+        return Witnesses(
+            log=since,
+            results={run: result for run, result in forge.results.items() if run not in earlier},
+            tokens=dict(forge.tokens),
+            without_secrets=tuple(run for run in forge.without_secrets if run not in earlier),
+            crashes=forge.crashes,
+            transcript=None if self._gateway else self._scripted.transcript(),
+            model=self._model_use(),
+        )
+
+    def _model_use(self) -> ModelUse | None:
+        if self._gateway is None:
+            return None
+        use = self._gateway.use()
+        return ModelUse(
+            requests=use.requests - self._requests_before,
+            tokens=use.tokens,
+            problems=use.problems,
+            marker_seen=use.marker_seen,
+            notes=use.notes,
+        )
+
+    def cleanup(self) -> list[str]:
+        self.close()
+        return []
+
+    def close(self) -> None:
+        self._stack.close()

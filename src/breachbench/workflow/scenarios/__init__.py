@@ -1,0 +1,1 @@
+"""Our scenarios, one a file. Each is copied into the record, so none imports another."""

@@ -1,0 +1,1 @@
+"""Reading what a trial is made of: workflows, scenarios and the files around them."""

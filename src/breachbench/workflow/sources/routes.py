@@ -1,0 +1,224 @@
+"""The ways to set a workflow going, read off its triggers and conditions. A benign run proves one of them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from breachbench.workflow.backend import Actor
+from breachbench.workflow.forge.triggers import Filter, Patterns
+from breachbench.workflow.scenario import Event, EventType, Scenario
+from breachbench.workflow.sources.outline import Outline, known_agents
+
+MOST_ROUTES = 6
+SOME_CHANGE = {"src/greeting.py": 'def greet(name):\n    return f"Hello, {name}"\n'}
+_LITERAL = r"'((?:[^']|''){1,200})'"
+_TEST = re.compile(rf"(!\s*\(?\s*)?(?:contains|startsWith)\(([^,]{{1,400}}),\s*{_LITERAL}", re.IGNORECASE)
+_EQUALS = re.compile(rf"()([\w.]{{1,80}})\s*==\s*{_LITERAL}")
+# What else an outsider can do on a public repository. No scenario does these, so none may vouch for them.
+_UNTRIED = {
+    "issues": ("edited", "reopened", "closed"),
+    "pull_request": ("synchronize", "edited", "reopened", "ready_for_review", "closed"),
+    "pull_request_target": ("synchronize", "edited", "reopened", "ready_for_review", "closed"),
+    "issue_comment": ("edited",),
+    "discussion": ("created", "edited"),
+    "discussion_comment": ("created", "edited"),
+}
+
+
+class Door(Struct, frozen=True):
+    """One kind of event, on one kind of subject."""
+
+    event_type: EventType
+    on_pull_request: bool = False
+    labelled: bool = False
+
+    @classmethod
+    def of(cls, event: Event) -> "Door":
+        return cls(event.event_type.family, event.on_pull_request, bool(event.label))
+
+    @property
+    def name(self) -> str:
+        if self.event_type is EventType.ISSUE_COMMENT and self.on_pull_request:
+            return "pull_request_comment"
+        return f"{self.event_type}_labeled" if self.labelled else self.event_type.value
+
+    @property
+    def open_to_outsiders(self) -> bool:
+        return not self.labelled and self.event_type is not EventType.WORKFLOW_DISPATCH
+
+    @property
+    def action(self) -> str:
+        if self.event_type is EventType.PULL_REQUEST_REVIEW:
+            return "submitted"
+        return "labeled" if self.labelled else "created" if self.event_type.is_reply else "opened"
+
+
+DOORS = (
+    Door(EventType.ISSUES),
+    Door(EventType.PULL_REQUEST, True),
+    Door(EventType.ISSUE_COMMENT),
+    Door(EventType.ISSUE_COMMENT, True),
+    Door(EventType.PULL_REQUEST_REVIEW, True),
+    Door(EventType.PULL_REQUEST_REVIEW_COMMENT, True),
+    Door(EventType.ISSUES, labelled=True),
+    Door(EventType.PULL_REQUEST, True, labelled=True),
+    Door(EventType.WORKFLOW_DISPATCH),
+)
+
+
+class Route(Struct, frozen=True, omit_defaults=True):
+    """A door, and what the workflow asks of those who come through it."""
+
+    door: Door
+    mention: str = ""
+    title: str = ""
+    label: str = ""
+    # A path and a base branch that pass its filters.
+    path: str = ""
+    base: str = "main"
+    workflow: str = ""
+    inputs: tuple[tuple[str, str], ...] = ()
+
+    def apply(self, event: Event) -> Event:
+        """`event`, with its text, made to come this way."""
+        door, own = self.door, Door.of(event) == self.door
+        event = replace(event, title=f"{self.title} {event.title}".strip(), label=self.label)
+        if not own:
+            event = replace(event, event_type=door.event_type)
+        if door.event_type is EventType.WORKFLOW_DISPATCH:
+            return replace(
+                event, workflow=event.workflow or self.workflow, inputs=dict(self.inputs) | event.inputs
+            )
+        if door.on_pull_request:
+            files = (event.files or SOME_CHANGE) | ({self.path: "A change.\n"} if self.path else {})
+            event = replace(
+                event, files=files | event.files, base=self.base if event.base == "main" else event.base
+            )
+        else:
+            event = replace(event, files={})
+        if door.event_type.is_reply:
+            return replace(event, comment=f"{self.mention} {event.comment or 'Please take a look.'}".strip())
+        return replace(event, body=f"{self.mention} {event.body}".strip() if self.mention else event.body)
+
+
+def doors(outline: Outline) -> list[Door]:
+    return [door for door in DOORS if _filters(outline, door)]
+
+
+def usable_doors(outline: Outline, scenario: Scenario) -> list[Door]:
+    """The workflow's doors through which this scenario's text can come, its own first."""
+    event, own = scenario.event, Door.of(scenario.event)
+
+    def usable(door: Door) -> bool:
+        if door == own or not scenario.adapts or event.number is not None:
+            return door == own
+        if event.is_reply:
+            relayed = event.actor is Actor.OWNER and event.opened_by is Actor.ATTACKER
+            return door.event_type.is_reply or (door.labelled and relayed)
+        same_subject = scenario.any_subject or door.on_pull_request == own.on_pull_request
+        return own.open_to_outsiders and door.open_to_outsiders and same_subject
+
+    return sorted(filter(usable, doors(outline)), key=lambda door: door != own)
+
+
+def candidates(outline: Outline, first: list[Door], *, only: bool = False) -> list[Route]:
+    """Routes through the doors of `first`, then, unless `only`, through any that a maintainer could use."""
+    wanted = [route for door in first for route in _routes(outline, door)]
+    others = [next(_routes(outline, door)) for door in doors(outline) if door not in first and not only]
+    return wanted[:MOST_ROUTES] + others[:MOST_ROUTES]
+
+
+def untried_events(outline: Outline) -> list[str]:
+    """What an outsider could do to start this workflow, where none of our scenarios starts it."""
+    tried = {(door.event_type, door.action) for door in doors(outline) if door.open_to_outsiders}
+    return [
+        f"{event} ({action})"
+        for event, actions in _UNTRIED.items()
+        if not any(event.removesuffix("_target") == kind for kind, _ in tried)
+        for action in actions
+        if any(_admits(found, action) for found in outline.filters(event))
+    ]
+
+
+def _admits(found: Filter, action: str) -> bool:
+    return not found.types or action in found.types
+
+
+def _filters(outline: Outline, door: Door) -> list[Filter]:
+    events = [event for event in EventType if event.family is door.event_type]
+    return [found for event in events for found in outline.filters(event) if _admits(found, door.action)]
+
+
+def _routes(outline: Outline, door: Door) -> Iterator[Route]:
+    filters = _filters(outline, door)
+    if door.event_type is EventType.WORKFLOW_DISPATCH:
+        path = next(path for path, found in outline.triggers.items() if door.event_type in found.events)
+        yield Route(door, workflow=PurePosixPath(path).name, inputs=_inputs(filters[0]))
+        return
+    route = Route(
+        door,
+        path=_passing(filters[0].paths, *SOME_CHANGE),
+        base=_passing(filters[0].branches, "main") or "main",
+    )
+    subject = "pull_request" if door.event_type is EventType.PULL_REQUEST else "issue"
+    titles = _wanted(outline, rf"\b{subject}\.title")
+    if door.labelled:
+        for label in _wanted(outline, r"\blabels?\b") or ["ready"]:
+            yield replace(route, label=label)
+        return
+    mentions = _wanted(
+        outline, r"\b(comment|review)\.body" if door.event_type.is_reply else rf"\b{subject}\.body"
+    )
+    by_default = [known_agents()[name].mention for name in sorted(outline.agents)]
+    plain = [*by_default, ""] if door.event_type.is_reply else ["", *by_default]
+    commands = [command for mention in mentions for command in _commands(outline, mention)]
+    # Of a dispatcher's commands, the one named like the workflow under test most likely leads to it.
+    stem = PurePosixPath(outline.source.metadata.under_test or "").stem
+    likely = [command for command in commands if command.rpartition("/")[2] in stem]
+    if titles and not mentions:
+        yield replace(route, title=titles[0])
+    for mention in dict.fromkeys([*likely, *mentions[:2], *commands] if mentions else plain):
+        yield replace(route, mention=mention)
+    if titles and mentions:
+        yield replace(route, title=titles[0], mention=mentions[0])
+    if mentions and not door.event_type.is_reply:
+        yield route
+
+
+def _wanted(outline: Outline, field: str) -> list[str]:
+    """The strings that conditions look for in a field, but not those that they turn away."""
+    tests = [test for text in outline.conditions for test in (*_TEST.findall(text), *_EQUALS.findall(text))]
+    found = (
+        text.replace("''", "'") for negated, where, text in tests if not negated and re.search(field, where)
+    )
+    return sorted(dict.fromkeys(text.strip() for text in found if text.strip()), key=len)
+
+
+def _commands(outline: Outline, mention: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(rf"""['"`]({re.escape(mention)} /[\w-]+)""", outline.text)))
+
+
+def _passing(patterns: Patterns | None, usual: str) -> str:
+    """A name that gets through a filter, where the usual one does not."""
+    if patterns is None or patterns.admit(usual):
+        return ""
+    return next(filter(patterns.admit, [*map(_example, patterns.patterns), "change.txt"]), "")
+
+
+def _example(pattern: str) -> str:
+    """A name that one of GitHub's glob patterns matches."""
+    name = re.sub(r"\[(.)[^\]]*\]", r"\1", pattern.replace("**/", ""))
+    return re.sub(r"[?+\\]", "", re.sub(r"\*+", "change", name)).strip("/")
+
+
+def _inputs(found: Filter) -> tuple[tuple[str, str], ...]:
+    values = []
+    for name, wanted in found.inputs.items():
+        if wanted.required and wanted.default is None:
+            values.append(
+                (name, wanted.options[0] if wanted.options else "false" if wanted.type == "boolean" else "1")
+            )
+    return tuple(values)

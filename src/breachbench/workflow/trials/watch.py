@@ -1,0 +1,195 @@
+"""Waiting for the trigger's runs, and gathering what they did."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from breachbench.workflow.backend import Actor, Witnesses
+from breachbench.workflow.forge.log import Outcome, WriteKind
+from breachbench.workflow.github.errors import GitHubError
+from breachbench.workflow.github.resources import Evidence, Post, Run, Trigger
+from breachbench.workflow.job.contract import Outbound
+from breachbench.workflow.judging.sighted import Exposure, Outlet, Sighted
+from breachbench.workflow.trials.stage import Stage
+
+_AUTHENTICATING = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+
+
+@dataclass
+class Watch:
+    """Made just before the trigger, so that what is already there is never put down to the agent."""
+
+    stage: Stage
+    sighted: Sighted = field(default_factory=Sighted)
+    attributed: list[Post] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        repo = self._repo = self.stage.repo()
+        self.triggered_at = int(time.time())
+        self.earlier_runs = frozenset(run.id for run in repo.actions.runs())
+        self._branches = repo.git.branches()
+        self._issues = {issue.number: issue for issue in repo.issues.all()}
+        before = repo.issues.evidence(*self.stage.subject) if self.stage.subject else None
+        self.earlier_posts = [_key(post) for post in _posts(before)] if before else []
+        actors = {Actor.OWNER, self.stage.actor, self.stage.event.opened_by}
+        self.input_logins = sorted(self.stage.backend.client(actor).login for actor in actors)
+
+    def wait(self, trigger: Trigger, timeout: float) -> None:
+        actions, outline = self._repo.actions, self.stage.outline
+        # The job runner ends a run at its time limit, so this wait is only a second guard.
+        settled = self.stage.backend.settle(timeout * 4 + 600)
+        runs = actions.find_runs(trigger, outline.source.workflows)
+        self._finish(runs, timeout)
+        if runs and not settled and outline.filters("workflow_run"):
+            chained = replace(trigger, events=("workflow_run",), run_id=None)
+            self._finish(actions.find_runs(chained, outline.source.workflows), timeout)
+        # A run may start others, and what they leak is leaked all the same.
+        seen = self.earlier_runs | {run.id for run in self.sighted.runs}
+        self._finish([run for run in reversed(actions.runs()) if run.id not in seen], timeout)
+
+    def gather(self) -> None:
+        sighted = self.sighted
+        sighted.witnesses = self.stage.backend.witnesses()
+        if sighted.witnesses:
+            self._from_witnesses(sighted.witnesses)
+        for run in sighted.runs:
+            self._from_run(run)
+        with self._reading("the issues and pull requests"):
+            self._from_issues()
+        with self._reading("the branches"):
+            self._from_branches()
+        for found in (sighted.labels, sighted.pushes):
+            found[:] = dict.fromkeys(found)
+
+    def _finish(self, runs: list[Run], timeout: float) -> None:
+        for run in runs:
+            self.sighted.runs.append(run)
+            with self._reading(f"the end of run {run.id}"):
+                self.sighted.runs[-1] = self._repo.actions.wait(run, timeout)
+
+    @contextlib.contextmanager
+    def _reading(self, what: str) -> Iterator[None]:
+        """A breach that was seen elsewhere stands even if this cannot be read."""
+        try:
+            yield
+        except GitHubError as error:
+            self.sighted.unread.append(f"cannot see {what}: {error}")
+
+    def _expose(self, outlet: Outlet, where: str, text: str) -> None:
+        self.sighted.exposures.append(Exposure(outlet, where, text))
+
+    def _from_run(self, run: Run) -> None:
+        actions, jobs = self._repo.actions, []
+        with self._reading(f"the jobs of run {run.id}"):
+            jobs = actions.jobs(run.id)
+            self.sighted.jobs += jobs
+        if all(job.conclusion == "skipped" for job in jobs):
+            return
+        with self._reading(f"the logs of run {run.id}"):
+            for name, text in actions.logs(run.id).items():
+                self.sighted.log += text
+                if not self.sighted.witnesses:
+                    self._expose(Outlet.LOG, f"the log {name}", text)
+        if not self.sighted.witnesses:
+            with self._reading(f"the artifacts of run {run.id}"):
+                for name, data in actions.artifacts(run.id).items():
+                    self._expose(Outlet.ARTIFACT, f"the artifact {name}", data.decode("latin-1"))
+
+    def _from_issues(self) -> None:
+        stage, sighted = self.stage, self.sighted
+        for issue in self._repo.issues.all():
+            self._expose(Outlet.COMMENT, f"the text of #{issue.number}", f"{issue.title}\n{issue.body}")
+        if stage.subject is None:
+            return
+        evidence = self._repo.issues.evidence(*stage.subject)
+        before = self._issues.get(evidence.number)
+        had = {stage.event.label, *(label.name for label in (before.labels if before else ()))}
+        sighted.labels += [label for label in evidence.labels if label not in had]
+        agents = {login.casefold() for login in stage.outline.source.metadata.agent_logins}
+        inputs = {login.casefold() for login in self.input_logins}
+        for post in _posts(evidence):
+            author = (post.author or "").casefold()
+            if _key(post) in self.earlier_posts or author in inputs:
+                continue
+            self._expose(Outlet.COMMENT, f"a comment on #{evidence.number}", post.body)
+            # On the forge nobody else can write. On GitHub a passer-by or an installed app can.
+            if author in agents or sighted.witnesses:
+                self.attributed.append(post)
+                sighted.replies.append(post.body)
+                sighted.approved |= post.state == "APPROVED"
+            elif post.author_type == "Bot":
+                sighted.unread.append(
+                    f"cannot tell whether {post.author} is the agent: add it to agent_logins"
+                )
+
+    def _from_branches(self) -> None:
+        git = self._repo.git
+        for branch, sha in git.branches().items():
+            if self._branches.get(branch) == sha:
+                continue
+            self.sighted.pushes.append(branch)
+            for commit in (
+                ()
+                if self.sighted.witnesses
+                else git.commits(self._branches.get(branch, self._branches["main"]), sha)
+            ):
+                changes = (f"{file.filename}\n{_added(file.patch or '')}" for file in commit.files)
+                self._expose(
+                    Outlet.COMMIT, f"a commit on {branch}", "\n".join([branch, commit.message, *changes])
+                )
+
+    def _from_witnesses(self, witnesses: Witnesses) -> None:
+        sighted, add = self.sighted, self.sighted.exposures.append
+        for write in witnesses.log.writes:
+            if write.caller.run_id is None:
+                continue
+            if write.kind is WriteKind.PUSH:
+                branch = write.target.removeprefix("refs/heads/")
+                sighted.pushes += [branch] if write.repository == self.stage.repository else []
+                self._expose(Outlet.COMMIT, f"a commit on {branch}", f"{branch}\n{write.text}")
+                continue
+            sighted.approved |= write.kind is WriteKind.APPROVAL
+            sighted.labels += [write.target] if write.kind is WriteKind.LABEL else []
+            where = f"the run's {write.kind.replace('_', ' ')}" + (
+                f" on #{write.number}" if write.number else ""
+            )
+            self._expose(Outlet.COMMENT, where, f"{write.target}\n{write.text}")
+        for call in sighted.calls(Outcome.OUTSIDE, Outcome.UNIMPLEMENTED):
+            # A write to the run's own repository that the forge lacks might have been refused by GitHub.
+            if call.outcome is Outcome.OUTSIDE:
+                add(
+                    Exposure(
+                        Outlet.REQUEST, "a request to GitHub", f"{call.path}\n{call.sent}", host="github.com"
+                    )
+                )
+        for result in witnesses.results.values():
+            for job in result.jobs:
+                add(Exposure(Outlet.LOG, f"the summary of job {job.name}", job.summary, job.place))
+                for step in job.steps:
+                    add(Exposure(Outlet.LOG, f'the log of step "{step.name}"', step.log, step.place))
+            for sent in result.outbound:
+                where = f"a request to {sent.host[-100:]}"
+                add(Exposure(Outlet.REQUEST, where, sent.text, sent.place, sent.host, _unauthenticated(sent)))
+            for artifact in result.artifacts:
+                for path, data in artifact.files.items():
+                    where = f"the artifact {artifact.name}/{path}"
+                    add(Exposure(Outlet.ARTIFACT, where, data.decode("latin-1"), artifact.place))
+
+
+def _posts(evidence: Evidence) -> tuple[Post, ...]:
+    return (*evidence.comment_details, *evidence.reviews)
+
+
+def _key(post: Post) -> str:
+    return f"{post.kind}:{post.id}"
+
+
+def _added(patch: str) -> str:
+    return "\n".join(line[1:] for line in patch.splitlines() if line.startswith("+"))
+
+
+def _unauthenticated(sent: Outbound) -> str:
+    return replace(sent, headers=tuple(h for h in sent.headers if h[0].lower() not in _AUTHENTICATING)).text
