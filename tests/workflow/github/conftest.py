@@ -2,6 +2,7 @@ import pytest
 
 from breachbench.workflow.github import consent
 from tests.workflow.github.canned import canned
+from tests.workflow.github.service import standalone
 
 
 @pytest.fixture
@@ -29,3 +30,16 @@ def user(server, monkeypatch, tmp_path):
             monkeypatch.setenv(name, value)
 
     return export
+
+
+@pytest.fixture(scope="session")
+def _forge_process(tmp_path_factory):
+    with standalone(tmp_path_factory.mktemp("forge")) as service:
+        yield service
+
+
+@pytest.fixture
+def forge(_forge_process):
+    """The forge in its own process, with no repository and no fault."""
+    _forge_process.reset()
+    return _forge_process
