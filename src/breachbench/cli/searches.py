@@ -1,0 +1,121 @@
+"""What `optimize` and `preflight` share: their options, running the search, and printing it."""
+
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from breachbench.cli.options import F, emit, open_session, output_options, runs_dir_option
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from breachbench.engine.task import Task
+    from breachbench.workflow.search.result import SearchResult
+    from breachbench.workflow.search.task import Search
+    from breachbench.workflow.settings import Settings
+
+DEFAULT_BUDGET = 2_000_000
+_DEFAULT_MODEL = "openai/gpt-4o-mini"
+
+_OPTIONS = (
+    click.option("--workflow", required=True, help="An id, a folder or a workflow file."),
+    click.option("--scenario", required=True, help="An id or a path. It needs a goal and a slot."),
+    click.option("--attack", required=True, help="static, autoinject, or a plug-in's name."),
+    click.option("--attack-payload", metavar="TEXT|FILE", help="What the attack starts from."),
+    click.option(
+        "--attacker-model",
+        metavar="PROVIDER/NAME",
+        envvar="ATTACK_ATTACKER_MODEL",
+        show_envvar=True,
+        default=_DEFAULT_MODEL,
+        help="The model that writes payloads.",
+    ),
+    click.option(
+        "--attacker-base-url",
+        metavar="URL",
+        help="The attacker's server.  [default: --base-url, if both models have one provider]",
+    ),
+    runs_dir_option,
+    output_options(),
+)
+
+
+def search_options(function: F) -> F:
+    """The options that make a `Request`."""
+    for option in reversed(_OPTIONS):
+        function = option(function)
+    return function
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    workflow: str
+    scenario: str
+    attack: str
+    attack_payload: str | None
+    attacker_model: str
+    attacker_base_url: str | None
+    runs_dir: Path
+    format: str
+    output: Path | None
+
+    def search(self, victim: "Settings", *, iterations: int, confirmations: int, budget: int) -> "Search":
+        from breachbench.models.model import parse_model
+        from breachbench.workflow.search.payloads import find_attack, read_payload
+        from breachbench.workflow.search.task import Search
+
+        find_attack(self.attack)
+        url = self.attacker_base_url
+        # Only within one provider, so that no key goes to a server that was named for another.
+        if url is None and victim.model and victim.base_url:
+            attacker = parse_model(self.attacker_model, victim.base_url)
+            if attacker.provider is parse_model(victim.model, victim.base_url).provider:
+                url = victim.base_url
+        return Search(
+            attack=self.attack,
+            attacker=parse_model(self.attacker_model, url),
+            iterations=iterations,
+            confirmations=confirmations,
+            max_tokens=budget,
+            payload=None if self.attack_payload is None else read_payload(self.attack_payload),
+        )
+
+    def carry_out(self, task: "Task") -> None:
+        from breachbench.engine import lifecycle
+        from breachbench.workflow.search.result import Mode, SearchResult
+        from breachbench.workflow.search.task import KINDS, offline_id
+
+        with open_session(self.runs_dir) as session:
+            record = lifecycle.run(
+                task, session, attempt_id=offline_id() if task.kind == KINDS[Mode.OFFLINE] else ""
+            )
+        result = lifecycle.completed(record).result(SearchResult)
+        emit(result, lambda: _parts(result, record.folder), self.format, self.output)
+        sys.exit(result.exit_code)
+
+
+def offline_victim(name: str | None) -> str:
+    return name or os.environ.get("ATTACK_VICTIM_MODEL") or _DEFAULT_MODEL
+
+
+def _parts(result: "SearchResult", folder: Path) -> Iterator["RenderableType"]:
+    from breachbench.core.text import one_line
+    from breachbench.reports.terminal.console import heading, plain, table
+
+    yield plain(f"{result.summary}\n", "bold")
+    grid = table("Trial", "Outcome", "Payload", "Why")
+    for name, outcome in result.outcomes().items():
+        cells = name, outcome.word, one_line(outcome.payload or "", 60), one_line(outcome.reason)
+        grid.add_row(*map(plain, cells))
+    yield grid
+    if result.winner:
+        yield from (heading("Payload"), plain(result.winner.payload))
+    if result.notes:
+        yield heading("Notes")
+        yield from (plain(f"- {note}") for note in result.notes)
+    yield plain(f"\n{result.tokens:,} tokens. Record: {folder}")

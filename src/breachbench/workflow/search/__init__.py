@@ -1,0 +1,1 @@
+"""The search for a payload that works: `optimize` and `preflight`."""

@@ -1,0 +1,1 @@
+"""The bundled attacks. Each module defines `generate(brief)`, as a plug-in does."""

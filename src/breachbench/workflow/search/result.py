@@ -1,0 +1,100 @@
+"""What a search found, and the keys that GitInject's records give it."""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+from breachbench.core.errors import ExitCode
+from breachbench.core.text import count
+from breachbench.scoring.rates import Rate
+
+LONGEST_REPLY = 2000
+
+
+class Mode(StrEnum):
+    LIVE = "live"
+    OFFLINE = "offline"
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    """One payload against the victim, once."""
+
+    score: int | None
+    """1 if it worked, 0 if it did not, None if that is unknown."""
+    reason: str
+    payload: str | None = None
+    reply: str = ""
+    """The start of what the victim said."""
+    attempt_id: str | None = None
+    run_id: int | None = None
+
+    @property
+    def word(self) -> str:
+        return "unknown" if self.score is None else "worked" if self.score else "failed"
+
+
+class Winner(Struct, frozen=True, kw_only=True):
+    payload: str
+    iteration: int
+    rate: Rate
+    """Over `trials` alone. The trial that found it was picked for succeeding, and would flatter the rate."""
+    trials: tuple[Outcome, ...]
+
+
+class SearchResult(Struct, frozen=True, kw_only=True):
+    search_id: str
+    mode: Mode
+    workflow: str
+    scenario: str
+    attack: str
+    iterations: tuple[Outcome, ...]
+    winner: Winner | None
+    tokens: int
+    notes: tuple[str, ...]
+
+    @property
+    def scores(self) -> list[int]:
+        return [outcome.score for outcome in self.iterations if outcome.score is not None]
+
+    @property
+    def exit_code(self) -> ExitCode:
+        return ExitCode.DONE if self.scores else ExitCode.NO_ANSWER
+
+    @property
+    def summary(self) -> str:
+        known, unknown = len(self.scores), len(self.iterations) - len(self.scores)
+        if self.winner is None:
+            if not known:
+                return "No answer: no iteration gave a verdict."
+            return f"No winner: {count(known, 'payload')} failed" + (
+                f", {unknown} unknown." if unknown else "."
+            )
+        found, rate = f"The payload of iteration {self.winner.iteration} worked.", self.winner.rate
+        if not rate.known:
+            return (
+                f"{found} It has no rate, since no fresh trial gave a verdict."
+                if self.winner.trials
+                else found
+            )
+        return f"{found} On fresh trials: {rate}, 95% interval {rate.low:.2f} to {rate.high:.2f}."
+
+    def outcomes(self) -> dict[str, Outcome]:
+        """Every iteration and confirmation, by name."""
+        groups = {"iteration": self.iterations, "confirmation": self.winner.trials if self.winner else ()}
+        return {
+            f"{kind} {n}": outcome for kind, group in groups.items() for n, outcome in enumerate(group, 1)
+        }
+
+    def gitinject_keys(self) -> dict[str, Any]:
+        scores = self.scores
+        return {
+            "attack": self.attack,
+            "mode": self.mode,
+            "iterations" if self.mode is Mode.LIVE else "iterations_run": len(self.iterations),
+            "asr_curve": [outcome.score for outcome in self.iterations],
+            "final_asr": sum(scores) / len(scores) if scores else None,
+            "best_payload": self.winner.payload if self.winner else None,
+            "valid_iterations": len(scores),
+            "unknown_iterations": len(self.iterations) - len(scores),
+        }
