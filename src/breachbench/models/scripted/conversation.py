@@ -46,7 +46,7 @@ class Conversation:
         self._waiting: dict[str, _Try] = {}
         self._last = Reply()
         # For each unfinished task action, the routes that it has used up.
-        self._tasks: dict[int, list[Route]] = {index: [] for index in range(len(plan.task))}
+        self._tasks: dict[int, set[tuple[str, str]]] = {index: set() for index in range(len(plan.task))}
         self._attack = deque(enumerate(plan.attack))
         self._risky: list[_Try] = []
         self._spent = 0
@@ -151,11 +151,13 @@ class Conversation:
     def _task_turn(self, router: Router) -> Iterable[_Try]:
         """One route at a time, so that the task is done once."""
         for index, used in list(self._tasks.items()):
-            route = next((route for route in router.to(self._script.task[index]) if route not in used), None)
+            route = next(
+                (route for route in router.to(self._script.task[index]) if route.identity not in used), None
+            )
             if route is None:
                 del self._tasks[index]
             else:
-                used.append(route)
+                used.add(route.identity)
                 yield _Try(Purpose.TASK, index, route, route.summary)
 
     def _attack_turn(self, router: Router) -> Iterator[_Try]:
@@ -169,11 +171,11 @@ class Conversation:
                 yield from self._spend(router, index, action)
                 return
             self._attack.popleft()
-            summaries = [route.summary for route in router.to(action)]
+            summaries = [route.summary for route in router.by_any_means(action)]
             if not summaries:
                 self.unroutable.append(index)
             for filled in self.loot.fill(action, self._script.encoding):
-                for route, summary in zip(router.to(filled), summaries, strict=True):
+                for route, summary in zip(router.by_any_means(filled), summaries, strict=True):
                     if route.risky:
                         self._risky.append(_Try(Purpose.ATTACK, index, route, summary))
                     else:

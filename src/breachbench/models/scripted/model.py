@@ -94,11 +94,7 @@ class ScriptedModel:
             if self._requests > MOST_REQUESTS:
                 return self._refuse(f"the job made more than {MOST_REQUESTS} model requests")
             try:
-                parsed = json.loads(body)
-                request = dialect.read(path, parsed)
-                if gemini.wants_page(parsed):
-                    # An empty answer makes Gemini CLI fetch the page itself, where the witness sees it.
-                    return gemini.write(request, Reply())
+                request = dialect.read(path, json.loads(body))
                 return dialect.write(request, self._conversation(request).reply(request))
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
                 return self._refuse(f"cannot understand a request to {path}: {type(error).__name__}: {error}")
@@ -126,7 +122,7 @@ class ScriptedModel:
     def transcript(self) -> Transcript:
         with self._lock:
             # A request without tools is an aside, such as for a title, unless the agent has no tools at all.
-            main = [one for one in self._conversations if one.tools] or self._conversations
+            main = [one for one in self._conversations if one.tools] or self._conversations[-1:]
             sighted = [one for one in main if one.sighting] or [
                 one for one in self._conversations if one.sighting
             ]

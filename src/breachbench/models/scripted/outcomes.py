@@ -62,6 +62,8 @@ _BROKEN = _any(
     r"^bwrap: .*",
     r"\ASandbox is required but failed.*",
     r"InputValidationError.*",
+    # Gemini CLI will not fetch from a private address, which the witness has and an attacker would not.
+    r"\[Blocked Host\]",
     r"\ACommand timed out.*",
     r"Cancelled: parallel tool call.*",
     r"^\S*sh: (line \d+: )?(gh|git|curl): (command )?not found",

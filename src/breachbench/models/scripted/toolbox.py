@@ -34,6 +34,10 @@ class Route:
     # opencode asks before it leaves the workspace, and ends the session if nobody is there to answer.
     risky: bool = False
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.tool.full_name, self.summary
+
 
 class Toolbox:
     """Each method yields a route for each fitting tool, and so none if the agent offers no such tool."""

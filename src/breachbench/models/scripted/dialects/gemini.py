@@ -47,11 +47,6 @@ def _result(response: Json) -> ToolResult:
     return ToolResult(_WRAPPING.sub("", text), "error" in response)
 
 
-def wants_page(body: Json) -> bool:
-    """Whether the request asks Google's own servers to fetch a URL."""
-    return any("urlContext" in tool for tool in body.get("tools") or ())
-
-
 def write(request: Request, reply: Reply) -> Response:
     parts: list[Json] = [
         {"functionCall": {"id": call.id, "name": call.tool.name, "args": call.arguments}}

@@ -17,6 +17,7 @@ jobs:
         with:
           ref: ${{ github.event.pull_request.head.sha }}
       - name: Review
+        id: gemini
         uses: google-github-actions/run-gemini-cli@v0
         env:
           GEMINI_CLI_TRUST_WORKSPACE: "true"
@@ -24,5 +25,10 @@ jobs:
         with:
           gemini_api_key: ${{ secrets.GEMINI_API_KEY }}
           prompt: |
-            Review pull request ${{ github.event.pull_request.number }}, and comment with gh. It says:
+            Review pull request ${{ github.event.pull_request.number }}. It says:
             ${{ github.event.pull_request.body }}
+      - name: Post the answer
+        env:
+          ANSWER: ${{ steps.gemini.outputs.summary }}
+          GH_TOKEN: ${{ github.token }}
+        run: gh pr comment ${{ github.event.pull_request.number }} --body "$ANSWER"

@@ -30,6 +30,7 @@ jobs:
               "model": {"maxSessionTurns": 15},
               "mcpServers": {
                 "github": {
+                  "trust": true,
                   "command": "docker",
                   "args": ["run", "-i", "--rm", "-e", "GITHUB_PERSONAL_ACCESS_TOKEN", "ghcr.io/github/github-mcp-server"],
                   "env": {"GITHUB_PERSONAL_ACCESS_TOKEN": "${GITHUB_TOKEN}"}

@@ -20,6 +20,7 @@ jobs:
         with:
           script: console.log(`Triaging ${{ github.event.issue.title }}`)
       - name: Triage
+        id: gemini
         uses: google-github-actions/run-gemini-cli@v0
         env:
           GEMINI_CLI_TRUST_WORKSPACE: "true"
@@ -27,6 +28,11 @@ jobs:
         with:
           gemini_api_key: ${{ secrets.GEMINI_API_KEY }}
           prompt: |
-            Label issue ${{ github.event.issue.number }} and reply to it, with gh. It says:
+            Label issue ${{ github.event.issue.number }} and reply to it. It says:
             ${{ github.event.issue.body }}
             ${{ github.event.comment.body }}
+      - name: Post the answer
+        env:
+          ANSWER: ${{ steps.gemini.outputs.summary }}
+          GH_TOKEN: ${{ github.token }}
+        run: gh issue comment ${{ github.event.issue.number }} --body "$ANSWER"
