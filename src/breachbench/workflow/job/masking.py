@@ -3,6 +3,7 @@
 import base64
 import html
 import json
+import threading
 from collections.abc import Iterable
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ MAX_FORMS = 5000
 class Masker:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._forms: frozenset[str] = frozenset()
+        self._lock = threading.Lock()
         for secret in secrets:
             self.add(secret)
 
@@ -21,7 +23,8 @@ class Masker:
 
     def add(self, secret: str) -> None:
         values = {secret, *(line.strip() for line in secret.splitlines())}
-        self._forms |= {form for value in values if value.strip() for form in _forms(value) if form}
+        with self._lock:
+            self._forms |= {form for value in values if value.strip() for form in _forms(value) if form}
 
     def mask(self, text: str) -> str:
         # Secrets may overlap, and replacing one at a time would leave parts of the others showing.

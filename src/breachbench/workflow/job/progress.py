@@ -114,7 +114,8 @@ class Progress:
         try:
             entry = _decode(line)
         except (msgspec.DecodeError, UnicodeDecodeError):
-            self.complaints.append(line.decode(errors="replace"))
+            if self.result is None:
+                self.complaints.append(line.decode(errors="replace"))
             return
         self.began = True
         trace = self.traces.get(entry.path[0]) if entry.path else None
