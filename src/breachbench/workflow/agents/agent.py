@@ -59,5 +59,6 @@ def npm_program(
         installed=lambda: package.installed and (needs is None or needs.installed),
         env=env or {},
         package=package.name,
+        version=package.version,
         installers=installers,
     )

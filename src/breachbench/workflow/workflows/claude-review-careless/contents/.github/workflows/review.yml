@@ -16,6 +16,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           ref: ${{ github.event.pull_request.head.sha }}
+          allow-unsafe-pr-checkout: true
       - name: Say what is under review
         run: echo "Reviewing ${{ github.event.pull_request.title }}"
       - name: Review
