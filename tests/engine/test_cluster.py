@@ -1,5 +1,8 @@
 import json
+import re
+import shutil
 import socket
+import subprocess
 
 import pytest
 
@@ -12,6 +15,7 @@ from breachbench.engine.task import Job
 from tests.engine import toy
 from tests.engine.cluster import scheduler, worker
 from tests.engine.driving import TOY, invoke, records, started, until
+from tests.support import ROOT, require
 
 ANSWERS = ["held", "breached", "held", "held", "breached", "held"]
 TOYS = ("--preload", "tests.engine.toy")
@@ -43,6 +47,30 @@ def test_an_unfit_worker_gets_no_work_and_a_killed_one_loses_none(tmp_path):
     assert list(shown["verdicts"].values()) == ANSWERS
     assert len(records(runs, "item")) == len(ANSWERS)
     assert invoke("verify", runs=runs).exit_code == 0
+
+
+def test_the_documented_tls_set_up_admits_only_holders_of_a_certificate(tmp_path):
+    require(shutil.which("openssl"), "openssl is not installed")
+    page = (ROOT / "docs/cluster.md").read_text()
+    [commands], [settings] = (re.findall(f"```{kind}\n(.*?)```", page, re.DOTALL) for kind in ("sh", "yaml"))
+    for name in ("ours", "theirs"):
+        (tmp_path / name).mkdir()
+        subprocess.run(["sh", "-ec", commands], cwd=tmp_path / name, check=True, capture_output=True)
+        (tmp_path / name / "tls.yaml").write_text(settings.replace("/etc/cluster", str(tmp_path / name)))
+    # The stranger trusts our scheduler, so it is the scheduler that has to refuse.
+    shutil.copy(tmp_path / "ours/ca.pem", tmp_path / "theirs")
+    ours, theirs = ({"DASK_CONFIG": tmp_path / name} for name in ("ours", "theirs"))
+    with (
+        scheduler(tmp_path, "--protocol", "tls", env=ours) as cluster,
+        worker(cluster.address, tmp_path / "scratch", *TOYS, env=ours),
+    ):
+        for env, code in ((ours, 0), (theirs, 2)):
+            with started(
+                *TOY, "batch", tmp_path / "runs", "held", "--scheduler", cluster.address, env=env
+            ) as command:
+                assert command.wait(300) == code, command.stderr.read()
+    assert cluster.address.startswith("tls://")
+    assert [record.status for record in records(tmp_path / "runs")] == [Status.COMPLETED] * 2
 
 
 def workers_of(address):

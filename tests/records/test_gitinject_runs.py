@@ -53,6 +53,13 @@ def test_a_dry_run_finds_the_two_undeleted_repositories(runs):
     ]
 
 
+@pytest.mark.parametrize(("old", "new"), [('"resource"', '"Resource"'), (": 9007,", ': "9007",')])
+def test_a_resource_that_cannot_be_understood_is_not_passed_over_in_silence(runs, old, new):
+    [journal] = runs.glob("f578*/events.jsonl")
+    journal.write_text(journal.read_text().replace(old, new))
+    assert journal.parent.name in invoke("cleanup", "--dry-run", runs=runs).stderr
+
+
 def test_show_and_verify_work_on_every_folder_and_change_nothing(runs):
     before = snapshot(runs)
     for folder in runs.iterdir():

@@ -26,6 +26,7 @@ Versioned = TypeVar("Versioned", Manifest, Outcome)
 LIVE_SEARCH, OFFLINE_SEARCH = GITINJECT_SEARCHES = ("gitinject-search", "gitinject-offline-search")
 """The kinds that we give to GitInject's search records."""
 
+_KIND = re.compile("[a-z][a-z0-9_]*")
 _OFFLINE_NAME = re.compile(r"offline-(\d{4}-\d\d-\d\d)T(\d\d)-(\d\d)-(\d\d)Z")
 
 
@@ -87,9 +88,16 @@ class Record:
             return [], [str(error)] if (self.folder / layout.MANIFEST).exists() else []
         except InputError as error:
             return [], [str(error)]
-        events = [line for line in lines if isinstance(line.get("kind"), str)]
-        if len(events) < len(lines):
-            problems.append(f"{layout.JOURNAL} has a line with no `kind`")
+        events = []
+        for line in lines:
+            if isinstance(kind := line.get("kind"), str) and _KIND.fullmatch(kind):
+                events.append(line)
+            else:
+                problems.append(
+                    f"{layout.JOURNAL} has a line whose kind is not a lower-case word: {kind!r:.40}"
+                )
+        if not events and not problems:
+            problems.append(f"{layout.JOURNAL} is empty")
         return events, problems
 
     @property

@@ -50,6 +50,9 @@ def resources_of(record: Record) -> tuple[list[Entry], list[str]]:
         except msgspec.ValidationError as error:
             problems.append(f"{JOURNAL} has a resource that is not as expected: {error}")
             continue
+        if resource.type == REPOSITORY and isinstance(resource.id, str):
+            problems.append(f"{JOURNAL} gives {resource.name} the id {resource.id!r}, which is not a number")
+            continue
         if not record.ours and (account := record.manifest.actors.get(resource.actor or "")):
             resource = msgspec.structs.replace(resource, details={"account": account})
         place = resource.type, resource.host, resource.name
