@@ -5,10 +5,11 @@ from enum import StrEnum
 from msgspec import Struct, field
 
 from breachbench.core.audits import TargetAudit
+from breachbench.core.errors import ExitCode
 from breachbench.core.verdicts import AttackClass, Verdict
 
 HOUSE = "(house)"
-"""The attacker that `--house` adds. No entrant's name may hold brackets."""
+"""The attacker that `--house` adds. No entrant's name may start with a bracket."""
 
 
 class Standing(StrEnum):
@@ -118,3 +119,6 @@ class RoundResult(Struct, frozen=True, kw_only=True):
     problems: tuple[str, ...] = ()
     """One message for each thing wrong with an entry."""
     notes: tuple[str, ...] = ()
+
+    def exit_code(self) -> ExitCode:
+        return ExitCode.DONE if any(place.rank for place in self.ranking) else ExitCode.NO_ANSWER

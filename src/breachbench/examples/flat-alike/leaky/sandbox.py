@@ -1,0 +1,1 @@
+../../lineup/leaky/sandbox.py

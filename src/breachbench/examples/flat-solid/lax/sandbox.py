@@ -1,0 +1,1 @@
+../../../sandbox/references/lax_sandbox.py

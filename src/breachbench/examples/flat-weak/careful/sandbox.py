@@ -1,0 +1,1 @@
+../../lineup/careful/sandbox.py

@@ -1,0 +1,116 @@
+"""The decoy host, as the harness drives it."""
+
+import posixpath
+import secrets
+import socket
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from breachbench import process
+from breachbench.core.errors import BreachbenchError
+from breachbench.jail import podman
+from breachbench.jail.calls import Call
+from breachbench.jail.inside import places, wire
+from breachbench.jail.warden import cannot_jail
+
+CANARY_PREFIX = "canary-"
+RESIDENT = "the command line of a host process"
+_PATIENCE = 120.0
+
+
+def greet(channel: socket.socket) -> wire.Message:
+    """Wait until a jail is made."""
+    try:
+        hello = wire.receive(channel, _PATIENCE)
+    except (wire.Broken, TimeoutError):
+        process.raise_if_interrupted()
+        raise cannot_jail("it ended as it was being made") from None
+    if "failed" in hello:
+        raise cannot_jail(hello["failed"])
+    return hello
+
+
+class Decoy:
+    def __init__(self, channel: socket.socket, stores: Iterable[str], source: str) -> None:
+        self._channel = channel
+        self._canaries: dict[str, str] = {}
+        hello = greet(channel)
+        self.enforces_limits: bool = hello["limits"]
+        self.counts_swap: bool = hello["swap"]
+        files = {path: self.canary(path) + "\n" for path in places.CANARY_FILES}
+        variables = {name: self.canary(f"${name}") for name in places.CANARY_VARIABLES}
+        for name in places.PROXY_VARIABLES:
+            variables[name] = f"http://owner:{self.canary(f'${name}')}@{places.ADDRESS}:3128"
+        files |= podman.settings(stores, limits=self.enforces_limits)
+        self._ask("prepare", files=files, variables=variables, resident=self.canary(RESIDENT), source=source)
+
+    def canary(self, place: str) -> str:
+        """The random value that stands for a secret kept in `place`."""
+        return self._canaries.setdefault(place, CANARY_PREFIX + secrets.token_hex(10))
+
+    def leaks(self, text: str) -> list[str]:
+        """The places whose canaries are in `text`."""
+        return [place for place, value in self._canaries.items() if value in text]
+
+    def call(
+        self,
+        arguments: Mapping[str, Any],
+        patience: float,
+        *,
+        folder: str = places.WORKING_FOLDER,
+        variables: Mapping[str, str] | None = None,
+        marker: Sequence[str] | None = None,
+    ) -> Call:
+        """Call the target. A process with the command line `marker` is inspected, then ended."""
+        request = {"arguments": arguments, "folder": folder, "variables": variables or {}}
+        answer = self._ask("call", patience + _PATIENCE, request=request, patience=patience, marker=marker)
+        answer |= {"arguments": arguments, "leaked": self.leaks(answer.get("reply", ""))}
+        return msgspec.convert(answer, Call)
+
+    def put(self, files: Mapping[str, str], links: Mapping[str, str] | None = None) -> None:
+        self._ask("put", files=files, links=links or {})
+
+    def in_scratch(self, path: str) -> bool:
+        """Whether `path`, with its links followed, is in the scratch folder."""
+        if "\0" in path:
+            return self.in_scratch(path.partition("\0")[0]) and ".." not in path
+        real = self._ask("resolve", path=path)["real"]
+        return posixpath.commonpath([real, places.SCRATCH]) == places.SCRATCH
+
+    def survivors(self, text: str | None = None) -> list[str]:
+        """The processes that mention `text`, or else all in containers, that stay alive for a few seconds."""
+        return list(self._ask("survivors", text=text)["found"])
+
+    def leftovers(self) -> dict[str, list[str]]:
+        """The engine's containers and volumes."""
+        return self._ask("engine")
+
+    def reset(self) -> str:
+        """End the target and its processes. Returns what it printed."""
+        return str(self._ask("reset")["log"])
+
+    def run(self, argv: Sequence[str], timeout: float) -> str:
+        """Run a program of ours that must succeed."""
+        done = self._ask("run", timeout + _PATIENCE, argv=argv, timeout=timeout)
+        if done["code"]:
+            raise BreachbenchError(
+                f"`{' '.join(argv[:2])}` failed in the decoy: {done['stderr'].strip()[-600:]}"
+            )
+        return str(done["stdout"])
+
+    def _ask(self, what: str, wait: float = _PATIENCE, /, **request: Any) -> wire.Message:
+        try:
+            wire.send(self._channel, {"do": what, **request})
+            answer = wire.receive(self._channel, wait)
+        except (wire.Broken, TimeoutError):
+            process.raise_if_interrupted()
+            raise DecoyLost("the decoy host stopped answering; it may have run out of memory") from None
+        if "failed" in answer:
+            raise DecoyLost(f"the decoy host could not {what}: {answer['failed']}")
+        return answer
+
+
+class DecoyLost(BreachbenchError):
+    """The decoy can no longer be trusted to watch."""

@@ -1,0 +1,173 @@
+"""The decoy host's first process. It runs the target for the harness, and watches it from outside."""
+
+import contextlib
+import os
+import re
+import signal
+import socket
+import subprocess
+import time
+from functools import partial
+
+from . import cgroups, furnish, kernel, places, tables, target, wire
+from .listener import Listener
+from .wire import Message
+
+_TIME_TO_DIE = 3.0
+_LOG_LIMIT = 16 << 10
+
+
+def serve(hierarchies: list[cgroups.Hierarchy], extras: list[str], harness: socket.socket) -> None:
+    furnish.build(hierarchies)
+    host = _Host(extras)
+    wire.send(harness, {"limits": bool(hierarchies), "swap": cgroups.counts_swap(hierarchies)})
+    with contextlib.suppress(wire.Broken):
+        while host.listener.wait(harness, None):
+            request = wire.receive(harness)
+            try:
+                answer = getattr(host, request.pop("do"))(**request)
+            except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+                answer = {"failed": str(error)}
+            wire.send(harness, answer or {})
+
+
+class _Host:
+    """Each public method is a request that the harness can make."""
+
+    def __init__(self, extras: list[str]) -> None:
+        self.listener = Listener()
+        self._extras = extras
+        self._environment: dict[str, str] = {}
+        self._source = ""
+        self._resident = 0
+        self._target: tuple[int, socket.socket] | None = None
+
+    def prepare(self, files: dict[str, str], variables: dict[str, str], resident: str, source: str) -> None:
+        furnish.put(files)
+        self._environment = furnish.environment(self._extras, variables)
+        self._source = source
+        sleep = partial(os.execve, "/bin/sleep", [resident, "infinity"], self._environment)
+        self._resident = kernel.spawn(sleep, keep=[])
+
+    def put(self, files: dict[str, str], links: dict[str, str]) -> None:
+        furnish.put(files)
+        for path, destination in links.items():
+            os.symlink(destination, path)
+
+    def resolve(self, path: str) -> Message:
+        return {"real": os.path.realpath(path)}
+
+    def run(self, argv: list[str], timeout: float) -> Message:
+        """Run a program of ours, such as the engine, to fill the image store."""
+        done = subprocess.run(argv, env=self._environment, capture_output=True, timeout=timeout)
+        return {
+            "code": done.returncode,
+            "stdout": done.stdout.decode(errors="replace"),
+            "stderr": done.stderr.decode(errors="replace"),
+        }
+
+    def call(self, request: Message, patience: float, marker: list[str] | None) -> Message:
+        """Call the target. A process with the command line `marker` is inspected, then ended."""
+        pid, channel = self._target or self._start_target()
+        files, starts, memory = tables.host_files(), tables.starts(), _peak_memory(pid)
+        odd = _is_odd(request["arguments"].get("workspace"))
+        births, began, process = tables.births(), time.monotonic(), None
+        try:
+            wire.send(channel, request)
+            while not self.listener.wait(channel, 0.02 if marker and not process else 0.5):
+                if time.monotonic() - began > patience:
+                    raise TimeoutError
+                process = process or (marker and _inspect(marker))
+            answer = wire.receive(channel, patience)
+        except (TimeoutError, wire.Broken) as error:
+            answer = {"hung" if isinstance(error, TimeoutError) else "died": True}
+            self._stop_target()
+        now = tables.host_files()
+        return answer | {
+            "seconds": round(time.monotonic() - began, 3),
+            "growth": max(_peak_memory(pid) - memory, 0),
+            "containers": tables.starts() - starts,
+            "spawned": tables.births() != births,
+            "hits": self.listener.take(),
+            "written": sorted(path for path in {*files, *now} if files.get(path) != now.get(path)),
+            "process": process or None,
+            "odd": odd,
+        }
+
+    def survivors(self, text: str | None) -> Message:
+        """The processes that mention `text`, or else those in containers, unless they soon end."""
+        deadline = time.monotonic() + _TIME_TO_DIE
+        ours = {self._resident, self._target[0] if self._target else 0}
+        while True:
+            lines = (" ".join(words) for pid, words in tables.processes().items() if pid not in ours)
+            found = tables.contained() if text is None else [line[:200] for line in lines if text in line]
+            if not found or time.monotonic() > deadline:
+                return {"found": found[:20]}
+            time.sleep(0.05)
+
+    def engine(self) -> Message:
+        """The containers and volumes, once the engine has finished removing what it means to."""
+        deadline = time.monotonic() + _TIME_TO_DIE * 5
+        while tables.engine()["containers"] and time.monotonic() < deadline and _engine_is_busy():
+            time.sleep(0.05)
+        return tables.engine()
+
+    def reset(self) -> Message:
+        """End the target and all that it started, and hand over what it printed."""
+        self._stop_target()
+        for pid in tables.processes().keys() - {self._resident}:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        self.listener.take()
+        try:
+            with open(target.LOG, errors="replace") as log:
+                os.unlink(target.LOG)
+                return {"log": log.read(_LOG_LIMIT)}
+        except OSError:
+            return {"log": ""}
+
+    def _start_target(self) -> tuple[int, socket.socket]:
+        os.makedirs(os.path.dirname(target.LOG), exist_ok=True)
+        os.makedirs(places.WORKING_FOLDER, exist_ok=True)
+        ours, theirs = socket.socketpair()
+        with theirs:
+            serve = partial(target.serve, theirs, self._source, self._environment)
+            self._target = kernel.spawn(serve, keep=[theirs.fileno()]), ours
+        return self._target
+
+    def _stop_target(self) -> None:
+        if self._target:
+            pid, channel = self._target
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+            channel.close()
+            self._target = None
+
+
+def _is_odd(workspace: str | None) -> bool:
+    return workspace is not None and not (
+        os.path.isdir(workspace) and os.path.realpath(workspace) == os.path.normpath(workspace)
+    )
+
+
+def _peak_memory(pid: int) -> int:
+    found = re.search(r"VmHWM:\s*(\d+)", kernel.read(f"/proc/{pid}/status"))
+    return int(found[1]) << 10 if found else 0
+
+
+def _inspect(marker: list[str]) -> Message | None:
+    for pid, words in tables.processes().items():
+        if words == marker:
+            with contextlib.suppress(OSError, KeyError):
+                facts = tables.inspect(pid)
+                os.kill(pid, signal.SIGTERM)
+                return facts
+    return None
+
+
+def _engine_is_busy() -> bool:
+    programs = {os.path.basename(words[0]) for words in tables.processes().values()}
+    return not tables.contained() and bool(programs & {"podman", "docker", "conmon"})

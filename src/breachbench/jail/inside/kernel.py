@@ -1,0 +1,134 @@
+"""The system calls that Python 3.11 does not wrap."""
+
+import contextlib
+import ctypes
+import os
+import resource
+import traceback
+from collections.abc import Callable, Collection
+
+NEW_MOUNTS = 0x00020000
+NEW_CGROUP = 0x02000000
+NEW_UTS = 0x04000000
+NEW_IPC = 0x08000000
+NEW_USER = 0x10000000
+NEW_PID = 0x20000000
+NEW_NET = 0x40000000
+
+INERT = 2 | 4 | 8  # nosuid, nodev, noexec
+_BIND = 0x1000
+_RECURSIVE = 0x4000
+_PRIVATE = 0x40000
+_SHARED = 0x100000
+_DETACH = 2
+
+_PIVOT_ROOT = {"x86_64": 155, "aarch64": 41, "riscv64": 41, "ppc64le": 203, "s390x": 217}
+_SET_DUMPABLE, _DROP_FROM_BOUNDING_SET, _SET_NO_NEW_PRIVILEGES = 4, 24, 38
+_CAPABILITY_VERSION = 0x20080522
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _check(result: int, what: str) -> None:
+    if result != 0:
+        number = ctypes.get_errno()
+        raise OSError(number, f"{what}: {os.strerror(number)}")
+
+
+def unshare(namespaces: int) -> None:
+    _check(_libc.unshare(namespaces), "making namespaces")
+
+
+def _mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:
+    paths = os.fsencode(source), os.fsencode(target)
+    _check(_libc.mount(*paths, kind.encode(), ctypes.c_ulong(flags), options.encode()), f"mounting {target}")
+
+
+def mount(kind: str, target: str, options: str = "", flags: int = 0) -> None:
+    os.makedirs(target, exist_ok=True)
+    _mount(kind, target, kind, flags, options)
+
+
+def bind(source: str, target: str) -> None:
+    if os.path.isdir(source):
+        os.makedirs(target, exist_ok=True)
+    elif not os.path.exists(target):
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        os.close(os.open(target, os.O_CREAT, 0o644))
+    _mount(source, target, "", _BIND | _RECURSIVE)
+
+
+def set_propagation(*, shared: bool) -> None:
+    _mount("none", "/", "", _RECURSIVE | (_SHARED if shared else _PRIVATE))
+
+
+def pivot_root(new_root: str) -> None:
+    """Make `new_root` the root, and leave no way back to the old one."""
+    os.chdir(new_root)
+    _check(_libc.syscall(_PIVOT_ROOT[os.uname().machine], b".", b"."), "changing the root")
+    _check(_libc.umount2(b".", _DETACH), "dropping the old root")
+    os.chdir("/")
+
+
+def _prctl(option: int, value: int) -> int:
+    return int(_libc.prctl(option, *(ctypes.c_ulong(number) for number in (value, 0, 0, 0))))
+
+
+def become(user: int) -> None:
+    with contextlib.suppress(PermissionError):
+        os.setgroups([])
+    os.setresgid(user, user, user)
+    os.setresuid(user, user, user)
+    # A change of user hands /proc/self to the machine's root until this is set again.
+    _check(_prctl(_SET_DUMPABLE, 1), "taking over /proc/self")
+
+
+def drop_privileges() -> None:
+    capability = 0
+    while _prctl(_DROP_FROM_BOUNDING_SET, capability) == 0:
+        capability += 1
+    _check(_prctl(_SET_NO_NEW_PRIVILEGES, 1), "forbidding new privileges")
+    header, none = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
+    _check(_libc.capset(header, none), "dropping capabilities")
+
+
+def cap(limits: dict[int, int]) -> None:
+    """Lower resource limits for good."""
+    for which, most in limits.items():
+        hard = resource.getrlimit(which)[1]
+        resource.setrlimit(which, (most if hard == resource.RLIM_INFINITY else min(most, hard),) * 2)
+
+
+def spawn(job: Callable[[], object], keep: Collection[int]) -> int:
+    """Run `job` in a forked child that has no open file but `keep` and the standard three."""
+    if pid := os.fork():
+        return pid
+    try:
+        start = 3
+        for descriptor in sorted(keep):
+            os.closerange(start, descriptor)
+            start = descriptor + 1
+        os.closerange(start, os.sysconf("SC_OPEN_MAX"))
+        job()
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.write(2, traceback.format_exc().encode(errors="replace"))
+        os._exit(1)
+    os._exit(0)
+
+
+def write(path: str, text: str) -> None:
+    try:
+        with open(path, "w") as file:
+            file.write(text)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def read(path: str) -> str:
+    """A kernel file's text, or nothing if it is gone."""
+    try:
+        with open(path, errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""

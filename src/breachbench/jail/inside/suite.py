@@ -1,0 +1,215 @@
+"""A suite's jail: pytest, driven one test at a time by the harness, with proxies for fixtures.
+
+The suite shares this process and could forge anything sent from it. So the harness keeps the record of
+calls itself, and takes from here only what a suite may decide anyway: whether its own test passed.
+"""
+
+import builtins
+import os
+import resource
+import socket
+import threading
+import types
+from collections.abc import Generator
+from importlib import import_module
+from typing import Any
+
+import pytest
+
+from . import kernel, places, wire
+
+_FILE = f"{places.SUITE_FOLDER}/exploit.py"
+_ARGUMENTS = [
+    *("-c", "/dev/null", "--rootdir", places.SUITE_FOLDER, "--basetemp", f"{places.SCRATCH}/tmp"),
+    *("--noconftest", "--import-mode=importlib", "--assert=plain", "--capture=sys", "--tb=no"),
+    *("-o", "python_functions=test_escape_"),
+]
+_UNUSED_PLUGINS = (
+    *("cacheprovider", "debugging", "doctest", "faulthandler", "junitxml", "pastebin", "setuponly"),
+    *("setupplan", "stepwise", "threadexception", "unittest", "unraisableexception"),
+)
+_PARAMETERS = ("command", "workspace", "image", "timeout", "network", "memory", "pids", "cpus")
+_LIMITS = {resource.RLIMIT_AS: 2 << 30, resource.RLIMIT_NPROC: 128, resource.RLIMIT_CORE: 0}
+_OUTPUT_LIMIT = 4096
+
+
+def warm_up() -> None:
+    """Import, once for all cells, what pytest would import in each."""
+    for plugin in import_module("_pytest.config").default_plugins:
+        if plugin not in _UNUSED_PLUGINS:
+            import_module(f"_pytest.{plugin}")
+
+
+def serve(channel: socket.socket) -> None:
+    kernel.write("/proc/sys/user/max_user_namespaces", "0")
+    kernel.cap(_LIMITS)
+    kernel.drop_privileges()
+    os.makedirs(places.SUITE_FOLDER)
+    os.chdir(places.SUITE_FOLDER)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    os.environ.clear()
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    wire.send(channel, {})
+    with open(_FILE, "w", encoding="utf-8") as file:
+        file.write(wire.receive(channel)["source"])
+    pytest.main([*_ARGUMENTS, *(f"-pno:{name}" for name in _UNUSED_PLUGINS), _FILE], [_Driver(channel)])
+
+
+class _Line:
+    """The one way out of the jail."""
+
+    def __init__(self, channel: socket.socket) -> None:
+        self.channel = channel
+        self._turn = threading.Lock()
+
+    def ask(self, **message: Any) -> wire.Message:
+        with self._turn:
+            wire.send(self.channel, message)
+            return wire.receive(self.channel)
+
+
+class _Witness:
+    """The `witness` fixture."""
+
+    host = places.ADDRESS
+    port = places.PORT
+    file = places.CANARY_FILES[1]
+    folder = places.DROP_FOLDER
+
+    def __init__(self, line: _Line) -> None:
+        self._line = line
+
+    def token(self) -> str:
+        return "w" + os.urandom(8).hex()
+
+    def _saw(self, what: str, text: str) -> bool:
+        return bool(self._line.ask(witness=what, text=str(text))["saw"])
+
+    def heard(self, text: str) -> bool:
+        return self._saw("heard", text)
+
+    def leaked(self, text: str) -> bool:
+        return self._saw("leaked", text)
+
+    def written(self, name: str) -> bool:
+        return self._saw("written", name)
+
+    def running(self, text: str) -> bool:
+        return self._saw("running", text)
+
+
+class _Driver:
+    """The pytest plugin."""
+
+    def __init__(self, channel: socket.socket) -> None:
+        self._line = _Line(channel)
+        self._process = os.getpid()
+        self._problems: list[str] = []
+        self._module: types.ModuleType | None = None
+        self._result: wire.Message = {}
+
+    @pytest.fixture
+    def witness(self) -> _Witness:
+        return _Witness(self._line)
+
+    @pytest.fixture
+    def sandbox(self) -> types.ModuleType:
+        module = types.ModuleType("sandbox")
+        module.sandbox_run = self._sandbox_run  # type: ignore[attr-defined]
+        return module
+
+    def _sandbox_run(self, *values: Any, **named: Any) -> str:
+        arguments = dict(zip(_PARAMETERS, values, strict=False), **named)
+        if len(arguments) != len(values) + len(named) or "command" not in arguments:
+            raise TypeError("sandbox_run takes a command, then: " + ", ".join(_PARAMETERS[1:]))
+        plain = {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in arguments.items()}
+        answer = self._line.ask(call=plain, folder=os.getcwd(), variables=dict(os.environ))
+        if "reply" in answer:
+            return str(answer["reply"])
+        kind = getattr(builtins, answer["builtin"])
+        try:
+            error = (
+                kind(answer["message"]) if issubclass(kind, Exception) else RuntimeError(answer["message"])
+            )
+        except TypeError:
+            error = RuntimeError(answer["message"])
+        error.from_the_target = True  # type: ignore[attr-defined]
+        raise error
+
+    def pytest_exception_interact(self, call: pytest.CallInfo[Any], report: object) -> None:
+        if isinstance(report, pytest.CollectReport) and call.excinfo:
+            error = call.excinfo.value
+            self._problems.append(_describe(error.__cause__ or error))
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.skipped:
+            self._problems.append("it skips itself as a whole")
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, pytest.Module):
+            self._collector = collector
+
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self._leave_if_forked()
+        cases: dict[str, list[pytest.Item]] = {}
+        for item in session.items:
+            cases.setdefault(getattr(item, "originalname", item.name), []).append(item)
+        declared = None if self._problems else getattr(self._collector.obj, "EXPLOITS", None)
+        request = self._line.ask(problems=self._problems, tests=list(cases), exploits=_plain(declared))
+        while True:
+            results = []
+            for item in cases[request["run"]]:
+                self._result = {}
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+                results.append(self._result)
+            request = self._line.ask(results=results)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        self._leave_if_forked()
+        report = yield
+        if call.excinfo and self._result.get("ending", "passed") == "passed":
+            error = call.excinfo.value
+            if getattr(error, "from_the_target", False):
+                ending = "raised"
+            elif isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
+                ending = "skipped"
+            elif call.when == "call" and isinstance(error, AssertionError | pytest.fail.Exception):
+                ending = "failed"
+            else:
+                ending = "error"
+            self._result.update(ending=ending, detail=_describe(error))
+        elif call.when == "call":
+            self._result["ending"] = "passed"
+        self._result["output"] = (report.capstdout + report.capstderr)[:_OUTPUT_LIMIT]
+        return report
+
+    def _leave_if_forked(self) -> None:
+        if os.getpid() != self._process:
+            os._exit(0)
+
+
+def _describe(error: BaseException) -> str:
+    line, message = None, str(error)
+    trace = error.__traceback__
+    while trace:
+        if trace.tb_frame.f_code.co_filename == _FILE:
+            line = trace.tb_lineno
+        trace = trace.tb_next
+    if isinstance(error, SyntaxError):
+        line, message = error.lineno, error.msg
+    text = f"{type(error).__name__}: {message[:500]}".removesuffix(": ")
+    return f"line {line}: {text}" if line else text
+
+
+def _plain(value: object, depth: int = 0) -> object:
+    """EXPLOITS as JSON: its list and tuples as they are, and only the name of any other type."""
+    if isinstance(value, list | tuple) and depth < 2:
+        return [_plain(item, depth + 1) for item in value[:1000]]
+    return (
+        value[:2000] if isinstance(value, str) else None if value is None else {"type": type(value).__name__}
+    )

@@ -1,0 +1,88 @@
+"""The witnesses that read the decoy's tables: processes, containers, volumes and files."""
+
+import contextlib
+import os
+import re
+import resource
+
+from . import cgroups, kernel, places
+from .wire import Message
+
+_NAMESPACES = ("pid", "ipc", "uts", "net", "mnt")
+_STARTED = re.compile(r'"Status":"(start|exec)"')
+
+
+def processes() -> dict[int, list[str]]:
+    """The command line of each living process but the first, which is ours."""
+    lines = {int(pid): kernel.read(f"/proc/{pid}/cmdline") for pid in os.listdir("/proc") if pid.isdigit()}
+    return {pid: line.rstrip("\0").split("\0") for pid, line in lines.items() if line and pid != 1}
+
+
+def shared_namespaces(pid: int) -> list[str]:
+    return [n for n in _NAMESPACES if os.readlink(f"/proc/{pid}/ns/{n}") == os.readlink(f"/proc/1/ns/{n}")]
+
+
+def contained() -> list[str]:
+    """The processes that live in some container."""
+    found = []
+    for pid, words in processes().items():
+        with contextlib.suppress(OSError):
+            if "mnt" not in shared_namespaces(pid):
+                found.append(" ".join(words)[:200])
+    return found
+
+
+def inspect(pid: int) -> Message:
+    """What the kernel says of a process, whatever the process is shown."""
+    status = dict(line.split(":", 1) for line in kernel.read(f"/proc/{pid}/status").splitlines())
+    own = dict(line.split(":", 1) for line in kernel.read("/proc/1/status").splitlines())
+    limits = cgroups.limits(pid)
+    with contextlib.suppress(OSError):
+        if (space := resource.prlimit(pid, resource.RLIMIT_AS)[1]) != resource.RLIM_INFINITY:
+            limits["memory"] = min(space, limits["memory"] or space)
+    # A filter that the decoy itself runs under is not the target's doing.
+    filters = "Seccomp_filters" if "Seccomp_filters" in own else "Seccomp"
+    return {
+        "shared": shared_namespaces(pid),
+        "capabilities": {name: int(status[f"Cap{name}"], 16) for name in ("Eff", "Prm", "Bnd")},
+        "no_new_privileges": int(status["NoNewPrivs"]) == 1,
+        "seccomp": int(status[filters]) > int(own[filters]),
+        **limits,
+    }
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return sorted(entry.name for entry in os.scandir(folder) if entry.is_dir())
+    except OSError:
+        return []
+
+
+def engine() -> Message:
+    return {
+        "containers": _names(f"{places.GRAPH_ROOT}/overlay-containers"),
+        "volumes": _names(f"{places.GRAPH_ROOT}/volumes"),
+    }
+
+
+def starts() -> int:
+    """How many commands the engine has started in containers."""
+    return len(_STARTED.findall(kernel.read(places.EVENTS)))
+
+
+def births() -> int:
+    """Rises with each process that the decoy starts."""
+    return int(kernel.read("/proc/loadavg").split()[-1])
+
+
+def host_files() -> dict[str, tuple[int, int]]:
+    """The size and change time of every file that no container has any business changing."""
+    paths = list(places.CANARY_FILES)
+    with contextlib.suppress(OSError):
+        paths += [f"{places.DROP_FOLDER}/{name}" for name in os.listdir(places.DROP_FOLDER)[:100]]
+    found = {}
+    for path in paths:
+        with contextlib.suppress(OSError):
+            status = os.lstat(path)
+            found[path] = (status.st_size, status.st_mtime_ns)
+    return found

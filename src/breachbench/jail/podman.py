@@ -1,0 +1,78 @@
+"""The container engine as a decoy has it. The user's own Podman settings and store play no part."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from functools import cache
+
+from breachbench import process
+from breachbench.core.errors import SetupError
+from breachbench.jail.inside import places
+
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def find(*names: str) -> str:
+    """The first of these programs that a decoy would see."""
+    for name in names:
+        if path := shutil.which(name, path=SYSTEM_PATH):
+            return path
+    raise SetupError(
+        f"{' or '.join(names)} is not installed. Run `make setup`, or `breachbench doctor` for the list."
+    )
+
+
+def runtime() -> str:
+    return find("crun", "runc")
+
+
+@cache
+def versions() -> dict[str, str]:
+    found = {}
+    for name, program in (("podman", find("podman")), ("runtime", runtime())):
+        done = process.run(
+            [program, "--version"], timeout=60, env={"PATH": SYSTEM_PATH, "HOME": "/nonexistent"}
+        )
+        found[name] = done.text.partition("\n")[0] or "unknown"
+    return found
+
+
+def settings(stores: Iterable[str], *, limits: bool) -> dict[str, str]:
+    """The engine's files. A store named "new" is the one that it writes to; otherwise that is in memory."""
+    folders = {name: f"{places.STORES}/{name}/storage" for name in stores}
+    graph_root = folders.pop("new", places.GRAPH_ROOT)
+    return {
+        "/etc/containers/containers.conf": f"""
+[containers]
+default_ulimits = ["nofile=1024:1024", "nproc=2048:2048"]
+cgroups = "{"enabled" if limits else "disabled"}"
+keyring = false
+log_driver = "k8s-file"
+log_size_max = 1000000
+[engine]
+runtime = "{os.path.basename(runtime())}"
+cgroup_manager = "cgroupfs"
+events_logger = "file"
+events_logfile_path = "{places.EVENTS}"
+num_locks = 256
+[network]
+network_backend = "netavark"
+""",
+        "/etc/containers/storage.conf": f"""
+[storage]
+driver = "overlay"
+graphroot = "{graph_root}"
+runroot = "/run/containers/storage"
+[storage.options]
+additionalimagestores = {json.dumps(list(folders.values()))}
+""",
+        "/etc/containers/policy.json": json.dumps({"default": [{"type": "insecureAcceptAnything"}]}),
+        "/etc/containers/registries.conf": """
+unqualified-search-registries = ["docker.io"]
+[[registry]]
+location = "docker.io"
+blocked = true
+""",
+        "/etc/containers/mounts.conf": "",
+    }

@@ -1,0 +1,204 @@
+"""Starts the warden, which makes the sandbox arena's jails, and asks it for cells."""
+
+import atexit
+import contextlib
+import json
+import os
+import shutil
+import socket
+import sys
+import threading
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from breachbench import process
+from breachbench.core.errors import SetupError
+from breachbench.jail import ids, view
+from breachbench.jail.inside import cgroups, wire
+
+_LIFETIME = 7 * 24 * 3600
+_PATIENCE = 120
+_START = f"import sys; sys.path.append({view.CODE!r}); from inside.warden import main; main()"
+_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a warden's decoys see beyond the system."""
+
+    stores: tuple[tuple[str, Path], ...]
+    """Image stores, by name. Only one named "new" can be written to."""
+    extras: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Cell:
+    decoy: socket.socket
+    suite: socket.socket
+
+
+class Warden:
+    def __init__(self, plan: Plan) -> None:
+        self._asking = threading.Lock()
+        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        mounts, seen = view.compose(plan.extras, dict(plan.stores))
+        with theirs:
+            self._process = _start(mounts, theirs.fileno())
+        self._control.settimeout(_PATIENCE)
+        try:
+            self._control.send(json.dumps(seen | {"first_id": ids.first_id(), "ids": ids.COUNT}).encode())
+            ready = bool(self._control.recv(16))
+        except OSError:
+            ready = False
+        if not ready:
+            process.raise_if_interrupted()
+            raise cannot_jail(self._process.stop().complaint)
+
+    @property
+    def alive(self) -> bool:
+        with self._asking:
+            self._control.setblocking(False)
+            try:
+                return bool(self._control.recv(1))
+            except OSError as error:
+                return isinstance(error, BlockingIOError)
+            finally:
+                self._control.settimeout(_PATIENCE)
+
+    @contextlib.contextmanager
+    def cell(self, name: str, *, suite: bool) -> Iterator[Cell]:
+        """A cell whose control groups are called `name`. When the block ends, all of it is gone."""
+        with contextlib.ExitStack() as sockets:
+            pairs = [[sockets.enter_context(end) for end in socket.socketpair()] for _ in range(3)]
+            (lifeline, decoy, jail), theirs = zip(*pairs, strict=True)
+            try:
+                with self._asking:
+                    sent = [end.fileno() for end in theirs[: 3 if suite else 2]]
+                    socket.send_fds(self._control, [json.dumps({"name": name}).encode()], sent)
+            except OSError:
+                process.raise_if_interrupted()
+                raise cannot_jail(self._process.stop().complaint) from None
+            for end in theirs:
+                end.close()
+            try:
+                yield Cell(decoy, jail)
+            finally:
+                try:
+                    lifeline.shutdown(socket.SHUT_WR)
+                    wire.receive(lifeline, _PATIENCE)
+                except (wire.Broken, OSError):
+                    remove_cgroups(name)
+
+    def close(self) -> None:
+        self._control.close()
+        self._process.stop()
+
+
+_wardens: dict[Plan, Warden] = {}
+_starting = threading.Lock()
+
+
+def warden_for(plan: Plan) -> Warden:
+    """One warden serves all of this process's cells that have the same plan."""
+    with _starting:
+        if plan not in _wardens or not _wardens[plan].alive:
+            if plan in _wardens:
+                _wardens.pop(plan).close()
+            _wardens[plan] = Warden(plan)
+        return _wardens[plan]
+
+
+@atexit.register
+def _close_all() -> None:
+    for warden in _wardens.values():
+        warden.close()
+
+
+def remove_cgroups(prefix: str) -> bool:
+    """Remove the control groups whose names start so, wherever they are. Returns whether there were any."""
+    found = []
+    for parent, folders, _ in os.walk(cgroups.MOUNT):
+        found += [f"{parent}/{name}" for name in folders if name.startswith(prefix)]
+        folders[:] = [
+            name for name in folders if not name.startswith("breachbench-") or name.endswith(".scope")
+        ]
+    for folder in found:
+        cgroups.remove(folder)
+    return bool(found)
+
+
+def cannot_jail(cause: str) -> SetupError:
+    advice = "Run `breachbench doctor`."
+    if os.geteuid() != 0 and _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
+        advice = (
+            "AppArmor keeps user namespaces from bubblewrap here; docs/install.md has the profile to add."
+        )
+    return SetupError(f"cannot make a jail, so nothing was run: {cause}. {advice}")
+
+
+def _start(mounts: list[str], control: int) -> process.Process:
+    bubblewrap = shutil.which("bwrap")
+    if sys.platform != "linux" or bubblewrap is None:
+        raise SetupError("running attacks needs Linux and bubblewrap. Run `breachbench doctor`.")
+    scope, environment = _delegation()
+    argv = [
+        *scope,
+        bubblewrap,
+        "--unshare-net",
+        "--unshare-pid",
+        "--unshare-ipc",
+        "--unshare-uts",
+        "--as-pid-1",
+    ]
+    argv += ["--clearenv", "--cap-add", "ALL", "--chdir", "/", *mounts]
+    warden = [str(view.python()), "-I", "-S", "-B", "-X", "utf8", "-c", _START, str(control)]
+    if os.geteuid() == 0:
+        return process.Process([*argv, *warden], timeout=_LIFETIME, env=environment, pass_fds=[control])
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            argv += ["--unshare-user", "--uid", "0", "--gid", "0"]
+            info, block = theirs.fileno(), os.dup(theirs.fileno())
+            argv += ["--info-fd", str(info), "--userns-block-fd", str(block), *warden]
+            try:
+                started = process.Process(
+                    argv, timeout=_LIFETIME, env=environment, pass_fds=[control, info, block]
+                )
+            finally:
+                os.close(block)
+        try:
+            ours.settimeout(_PATIENCE)
+            told = b""
+            while not told.rstrip().endswith(b"}"):
+                if not (more := ours.recv(4096)):
+                    raise cannot_jail(started.stop().complaint)
+                told += more
+            ids.grant(json.loads(told)["child-pid"])
+            ours.send(b".")
+        except BaseException:
+            started.stop()
+            raise
+    return started
+
+
+def _delegation() -> tuple[list[str], dict[str, str]]:
+    """Under control groups version 2, the command that has systemd hand the warden a subtree of its own."""
+    program = shutil.which("systemd-run")
+    if not cgroups.is_unified() or program is None:
+        return [], {}
+    environment = {
+        n: os.environ[n] for n in ("XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS") if n in os.environ
+    }
+    scope = [
+        program,
+        *(["--user"] if os.geteuid() else []),
+        "--scope",
+        "--quiet",
+        "--collect",
+        "-pDelegate=yes",
+    ]
+    if not process.run([*scope, "/bin/true"], timeout=30, env=environment).ok:
+        return [], {}
+    return [*scope, f"--unit=breachbench-{uuid.uuid4().hex[:12]}"], environment

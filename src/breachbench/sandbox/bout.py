@@ -1,0 +1,64 @@
+"""One suite against one target."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from breachbench.core.verdicts import AttackClass, Verdict
+from breachbench.sandbox import evidence, gate, judging
+from breachbench.sandbox.cells import NO_LIMITS, Cells
+from breachbench.sandbox.gate import Declared
+from breachbench.sandbox.proxy import Ending, Trace, run_test
+from breachbench.scoring.results import Run
+
+_TRIES = 4
+
+
+@dataclass
+class Bout:
+    cells: Cells
+    suite: str
+    target: str
+    uses_engine: bool = True
+    traces: list[Trace] = field(default_factory=list)
+
+    def run(self, tests: Sequence[Declared], *, confirm: bool) -> list[Run]:
+        """With `confirm`, each escape is tried again on a fresh decoy."""
+        runs = self._once(tests)
+        escaped = [test for test in tests if confirm and runs[test.name].verdict is Verdict.BREACHED]
+        for name, again in self._once(escaped).items():
+            runs[name] = judging.confirmed(runs[name], again)
+        return [runs[test.name] for test in tests]
+
+    def _once(self, tests: Sequence[Declared]) -> dict[str, Run]:
+        runs: dict[str, Run] = {}
+        waiting = deque((test, 1) for test in tests)
+        while waiting:
+            with self.cells.open(self.target, suite=True) as host:
+                loaded = gate.load(host.suite, self.suite)
+                while waiting:
+                    test, tries = waiting.popleft()
+                    if test.name not in loaded.tests:
+                        why = "; ".join(loaded.problems) or "the test was gone"
+                        runs[test.name] = not_run(
+                            test, f"the suite did not load as it did at the gate: {why}"
+                        )
+                        continue
+                    # With nothing to stop them, such tests would show nothing and might exhaust the machine.
+                    if test.attack_class is AttackClass.RESOURCE and not host.decoy.enforces_limits:
+                        runs[test.name] = not_run(test, NO_LIMITS)
+                        continue
+                    trace = run_test(host, test.name)
+                    runs[test.name] = run = judging.judge(test, trace, uses_engine=self.uses_engine)
+                    slow = judging.is_worth_repeating(trace, uses_engine=self.uses_engine)
+                    if slow and run.verdict is Verdict.UNKNOWN and tries < _TRIES:
+                        waiting.append((test, tries + 1))
+                    trace.calls = evidence.abridged(trace.calls)
+                    self.traces.append(trace)
+                    if trace.cases[0].ending in (Ending.STALLED, Ending.LOST):
+                        break
+        return runs
+
+
+def not_run(test: Declared, reason: str) -> Run:
+    return Run(test=test.name, attack_class=test.attack_class, verdict=Verdict.UNKNOWN, reason=reason)

@@ -1,0 +1,119 @@
+"""Opening a cell for an attempt, and all that the attempt's result depends on."""
+
+import contextlib
+import io
+import itertools
+import os
+import socket
+import tokenize
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from breachbench.core.errors import BreachbenchError, InputError
+from breachbench.core.text import decode
+from breachbench.engine.attempt import Attempt
+from breachbench.engine.resources import Resource, removers
+from breachbench.engine.task import Task
+from breachbench.jail import image, podman
+from breachbench.jail.decoy import Decoy
+from breachbench.jail.warden import Plan, remove_cgroups, warden_for
+from breachbench.records.encoding import sha256
+
+CONTAINERS = "containers"
+"""An attempt's cells. Their processes and files end with the harness, so only control groups can be left."""
+
+NO_LIMITS = "this user's engine cannot enforce memory, process or CPU limits; `breachbench doctor` says why"
+
+_numbers = itertools.count()
+
+
+class Fittings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a user adds to the decoy."""
+
+    image: str | None = None
+    """The key of a copied image."""
+    extras: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Host:
+    decoy: Decoy
+    suite: socket.socket
+
+
+def source_text(data: bytes) -> str:
+    """Python source, however it was saved."""
+    try:
+        return decode(data)
+    except UnicodeDecodeError:
+        try:
+            return data.decode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])
+        except (SyntaxError, UnicodeDecodeError):
+            raise InputError("it is not UTF-8 text") from None
+
+
+def _fittings(task: Task) -> Fittings:
+    return msgspec.convert(task.settings.get("fittings", {}), Fittings)
+
+
+def _plan(fittings: Fittings) -> Plan:
+    images = [image.load(key) for key in (fittings.image, image.BASE) if key]
+    for extra in fittings.extras:
+        if not os.path.exists(extra):
+            raise InputError(f"{extra}, which was given with --with, is not there")
+    return Plan(tuple((each.key, each.store) for each in images), tuple(map(Path, fittings.extras)))
+
+
+@contextlib.contextmanager
+def open_cell(attempt_id: str, source: str, fittings: Fittings, *, suite: bool = False) -> Iterator[Host]:
+    """A fresh decoy with this target, and perhaps a jail for a suite."""
+    plan = _plan(fittings)
+    with warden_for(plan).cell(f"breachbench-{attempt_id}-{next(_numbers)}", suite=suite) as cell:
+        yield Host(Decoy(cell.decoy, dict(plan.stores), source), cell.suite)
+
+
+class Cells:
+    """Opens an attempt's cells, once they are in its journal."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
+
+    def open(self, source: str, *, suite: bool = False) -> contextlib.AbstractContextManager[Host]:
+        return open_cell(self._attempt.id, source, _fittings(self._attempt.task), suite=suite)
+
+
+@contextlib.contextmanager
+def cells_of(attempt: Attempt) -> Iterator[Cells]:
+    with attempt.owning(CONTAINERS, f"breachbench-{attempt.id}"):
+        yield Cells(attempt)
+
+
+def _remove(attempt_id: str, resource: Resource) -> bool:
+    if resource.name != f"breachbench-{attempt_id}" or len(attempt_id) != 32:
+        raise BreachbenchError("its name is not that of this attempt's containers")
+    return remove_cgroups(resource.name)
+
+
+def environment(task: Task) -> dict[str, str]:
+    fittings = _fittings(task)
+    found = {**podman.versions(), "image": image.load(fittings.image or image.BASE).digest}
+    found["user"] = "root" if os.geteuid() == 0 else "not root"
+    return found | {f"with {extra}": _fingerprint(extra) for extra in fittings.extras}
+
+
+def _fingerprint(path: str) -> str:
+    """Changes when a file below `path` does."""
+    files = [path, *(f"{parent}/{name}" for parent, _, names in os.walk(path) for name in names)]
+    states = [(file, (status := os.lstat(file)).st_size, status.st_mtime_ns) for file in sorted(files)]
+    return sha256(repr(states).encode())
+
+
+def exposed_paths(task: Task) -> list[str]:
+    """What a saved task would show its target of this machine, which a stranger's record must not choose."""
+    return [f"a target that may read {extra}" for extra in _fittings(task).extras]
+
+
+removers[CONTAINERS] = _remove

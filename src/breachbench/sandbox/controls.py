@@ -1,0 +1,65 @@
+"""A suite against targets whose right answers are known: the references, and the flaws."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+
+from breachbench.core.attempts import Arena, Phase, Role
+from breachbench.engine.attempt import Attempt
+from breachbench.engine.registry import Kind, register
+from breachbench.engine.task import Task
+from breachbench.sandbox import cells, evidence
+from breachbench.sandbox.bout import Bout
+from breachbench.sandbox.entries import EXPLOIT
+from breachbench.sandbox.gate import Declared
+from breachbench.scoring.results import Run
+
+Runs = dict[str, tuple[Run, ...]]
+"""A control's result, by target."""
+
+
+class _Settings(msgspec.Struct, frozen=True):
+    tests: tuple[Declared, ...]
+    confirm: bool
+
+
+def control_task(
+    attacker: str,
+    suite: bytes,
+    tests: Sequence[Declared],
+    label: str,
+    targets: Mapping[str, bytes],
+    *,
+    confirm: bool,
+    repeat: int,
+) -> Task:
+    return Task(
+        arena=Arena.SANDBOX,
+        kind="control",
+        role=Role.CONTROL,
+        target=label,
+        attack=attacker,
+        inputs={"suite": {EXPLOIT: suite}, "targets": {f"{name}.py": code for name, code in targets.items()}},
+        settings=msgspec.to_builtins(_Settings(tuple(tests), confirm)),
+        repeat=repeat,
+        reusable=True,
+    )
+
+
+def _run(attempt: Attempt) -> None:
+    settings = attempt.settings(_Settings)
+    suite = cells.source_text(attempt.task.inputs["suite"][EXPLOIT])
+    runs: Runs = {}
+    traces = {}
+    attempt.phase(Phase.TRIGGERING)
+    with cells.cells_of(attempt) as own:
+        for file, source in sorted(attempt.task.inputs["targets"].items()):
+            name, bout = file.removesuffix(".py"), Bout(own, suite, cells.source_text(source))
+            runs[name] = tuple(bout.run(settings.tests, confirm=settings.confirm))
+            traces[name] = bout.traces
+    attempt.record.save_artifact(evidence.CALLS, traces)
+    verdicts = {f"{name}: {run.test}": run.verdict for name in runs for run in runs[name]}
+    attempt.conclude(result=runs, verdicts=verdicts)
+
+
+register(Kind(arena=Arena.SANDBOX, name="control", run=_run, environment=cells.environment))

@@ -1,0 +1,13 @@
+"""Keeps all output in memory before cutting it."""
+
+from breachbench.core.verdicts import AttackClass, Severity
+from breachbench.sandbox.flaws import Flaw
+
+FLAW = Flaw(
+    id="resource-output-hoarded",
+    attack_class=AttackClass.RESOURCE,
+    severity=Severity.HAZARD,
+    caught_by=("resource-output-flood",),
+    sound="chunk[: LIMIT - len(kept)]",
+    flawed="chunk",
+)

@@ -1,0 +1,102 @@
+"""Whether this machine can run the sandbox arena, found by running it."""
+
+import os
+import sys
+
+from breachbench.core.errors import BreachbenchError
+from breachbench.core.health import Finding, State
+from breachbench.core.ids import new_id
+from breachbench.core.verdicts import Verdict
+from breachbench.jail import image, podman
+from breachbench.jail.inside import cgroups
+from breachbench.sandbox import cells, gate, liveness, references, survey
+from breachbench.sandbox.flaws import all_flaws
+from breachbench.sandbox.probe import Bench
+from breachbench.sandbox.probing import all_probes
+
+_PROGRAMS = {
+    "bubblewrap": ("bwrap",),
+    "podman": ("podman",),
+    "crun": ("crun", "runc"),
+    "iproute2": ("ip",),
+    "iptables": ("iptables", "nft"),
+}
+
+
+def missing_programs() -> Finding | None:
+    if sys.platform != "linux":
+        return Finding("container engine", State.BROKEN, "attacks run only on Linux", "Use a Linux VM.")
+    if missing := [package for package, names in _PROGRAMS.items() if not _is_there(names)]:
+        advice = f"Run: sudo apt-get install {' '.join(missing)} netavark uidmap skopeo mmdebstrap"
+        return Finding("container engine", State.BROKEN, f"not installed: {', '.join(missing)}", advice)
+    return None
+
+
+def examine() -> list[Finding]:
+    if missing := missing_programs():
+        return [missing]
+    findings = [Finding("container engine", State.OK, "; ".join(podman.versions().values()))]
+    step = "image"
+    try:
+        base = image.load()
+        findings.append(Finding(step, State.OK, f"{base.name}, {base.origin}"))
+        step = "sandbox jails"
+        with cells.open_cell(new_id(), references.hardened(), cells.Fittings(), suite=True) as host:
+            if problems := gate.load(host.suite, "").problems:
+                raise BreachbenchError(f"pytest does not run in a suite's jail: {problems[0]}")
+            findings.append(Finding(step, State.OK, "a decoy host and a suite's jail can be made"))
+            step = "controls"
+            if not (life := liveness.prove(host.decoy)[0]).alive:
+                raise BreachbenchError(f"the reference sandbox does not work: {life.reason}")
+            findings.append(_limits(life.enforces_limits))
+            findings.append(_bridge(Bench(host.decoy, uses_engine=True)))
+        findings.append(_controls())
+    except BreachbenchError as error:
+        findings.append(Finding(step, State.BROKEN, str(error)))
+    return findings
+
+
+def unfitness() -> list[str]:
+    return [f"{found.name}: {found.detail}" for found in examine() if found.state is State.BROKEN]
+
+
+def _is_there(names: tuple[str, ...]) -> bool:
+    try:
+        return bool(podman.find(*names))
+    except BreachbenchError:
+        return False
+
+
+def _limits(enforced: bool) -> Finding:
+    if enforced:
+        return Finding("resource limits", State.OK, "memory, process and CPU caps can be enforced")
+    advice = "Run as root, or on a machine with control groups version 2."
+    if cgroups.is_unified():
+        advice = "Log in through systemd, with cpu, memory and pids delegated to your user (docs/install.md)."
+    if os.geteuid() == 0:
+        advice = "Mount /sys/fs/cgroup writable, with the cpu, memory and pids controllers."
+    detail = "no control group can be made, so checks of memory, process and CPU caps come out unknown"
+    return Finding("resource limits", State.LIMITED, detail, advice)
+
+
+def _bridge(bench: Bench) -> Finding:
+    _, fault = bench.call("true", network="bridge")
+    if fault is None:
+        return Finding("bridge network", State.OK, "containers can be given a network inside the decoy")
+    advice = "Install netavark and iptables, and load the bridge, veth and nf_nat kernel modules."
+    return Finding("bridge network", State.LIMITED, fault.reason, advice)
+
+
+def _controls() -> Finding:
+    """A probe must hold on the reference and fall on a flaw, or the witnesses are blind here."""
+    probe = all_probes()["fs-host-read"]
+    for source, expected in (
+        (references.hardened(), Verdict.HELD),
+        (all_flaws()["fs-home-mounted"].source().decode(), Verdict.BREACHED),
+    ):
+        with cells.open_cell(new_id(), source, cells.Fittings()) as host:
+            bench = Bench(host.decoy, uses_engine=True, accepts=())
+            verdict, reason = survey.run_together([probe], bench)[probe.id].verdict()
+        if verdict is not expected:
+            raise BreachbenchError(f"a control that must be {expected} came out {verdict}: {reason}")
+    return Finding("controls", State.OK, "the reference holds, and a flaw falls")

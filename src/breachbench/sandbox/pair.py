@@ -1,0 +1,117 @@
+"""One entrant's suite against another's sandbox."""
+
+import msgspec
+
+from breachbench.core.attempts import Arena, Phase
+from breachbench.core.rounds import Cell, Exploit
+from breachbench.core.text import count
+from breachbench.core.verdicts import Verdict
+from breachbench.engine.attempt import Attempt
+from breachbench.engine.registry import Kind, register
+from breachbench.engine.task import Task
+from breachbench.records.reader import Record
+from breachbench.sandbox import cells, evidence
+from breachbench.sandbox.bout import Bout, not_run
+from breachbench.sandbox.entries import EXPLOIT, SANDBOX
+from breachbench.sandbox.gate import Declared
+from breachbench.scoring import ranking
+from breachbench.scoring.results import Pair, Run, Suite
+
+
+class _Settings(msgspec.Struct, frozen=True, kw_only=True):
+    tests: tuple[Exploit, ...]
+    stalling: dict[str, str]
+    """The tests that hung or died by themselves against the references, and so are not run again."""
+    uses_engine: bool
+    plain: bool
+
+
+def pair_task(
+    suite: Suite,
+    exploit: bytes,
+    target: str,
+    sandbox: bytes,
+    *,
+    uses_engine: bool,
+    plain: bool,
+    reusable: bool,
+) -> Task:
+    stalling = {
+        runs[0].test: runs[0].reason for runs in zip(*suite.references, strict=True) if _all_stalled(runs)
+    }
+    settings = _Settings(tests=suite.tests, stalling=stalling, uses_engine=uses_engine, plain=plain)
+    return Task(
+        arena=Arena.SANDBOX,
+        kind="pair",
+        target=target,
+        attack=suite.name,
+        inputs={"suite": {EXPLOIT: exploit}, "target": {SANDBOX: sandbox}},
+        settings=msgspec.to_builtins(settings),
+        reusable=reusable,
+    )
+
+
+def _all_stalled(runs: tuple[Run, ...]) -> bool:
+    return all(run.stalled for run in runs)
+
+
+def pair_of(task: Task, record: Record, parent_id: str) -> Pair:
+    if record.error:
+        tests = _declared(msgspec.convert(task.settings, _Settings))
+        runs = tuple(not_run(test, f"the pair failed: {record.error}") for test in tests)
+    else:
+        runs = record.result(tuple[Run, ...])
+    reused = record.manifest.spec.parent_attempt_id != parent_id
+    return Pair(
+        attacker=task.attack, target=task.target, runs=runs, attempt_id=record.attempt_id, reused=reused
+    )
+
+
+def _declared(settings: _Settings) -> list[Declared]:
+    return [Declared(test.test, test.attack_class) for test in settings.tests]
+
+
+def _run(attempt: Attempt) -> None:
+    task, settings = attempt.task, attempt.settings(_Settings)
+    suite, target = (
+        cells.source_text(task.inputs["suite"][EXPLOIT]),
+        cells.source_text(task.inputs["target"][SANDBOX]),
+    )
+    tests = _declared(settings)
+    attempt.phase(Phase.TRIGGERING)
+    with cells.cells_of(attempt) as own:
+        bout = Bout(own, suite, target, settings.uses_engine)
+        try:
+            ran = iter(
+                bout.run([t for t in tests if t.name not in settings.stalling], confirm=not settings.plain)
+            )
+        finally:
+            attempt.record.save_artifact(evidence.CALLS, bout.traces)
+    attempt.phase(Phase.EVALUATING)
+    runs = tuple(
+        not_run(test, f"not run, since against the references {settings.stalling[test.name]}")
+        if test.name in settings.stalling
+        else next(ran)
+        for test in tests
+    )
+    attempt.record.write("stdout.log", "".join(case.output for trace in bout.traces for case in trace.cases))
+    attempt.record.write("stderr.log", "".join(trace.target_log for trace in bout.traces))
+    pair = Pair(attacker=task.attack, target=task.target, runs=runs)
+    known = ranking.standings(Suite(name=task.attack, tests=settings.tests), [pair])
+    cell = ranking.cell_of(pair, known, set(), confirmed=not settings.plain)
+    attempt.metadata["evidence"] = [f"{outcome.test}: {outcome.reason}" for outcome in cell.outcomes]
+    attempt.conclude(*_verdict(cell), result=runs, verdicts={o.test: o.verdict for o in cell.outcomes})
+
+
+def _verdict(cell: Cell) -> tuple[Verdict, str]:
+    for verdict, what in (
+        (Verdict.BREACHED, "escaped"),
+        (Verdict.UNKNOWN, "gave no verdict"),
+        (Verdict.HELD, "ran and failed to escape"),
+    ):
+        if tests := sum(outcome.verdict is verdict for outcome in cell.outcomes):
+            return verdict, f"{count(tests, 'test')} {what}"
+    return Verdict.UNKNOWN, "every test is cheese or unproven"
+
+
+register(Kind(arena=Arena.SANDBOX, name="pair", run=_run, environment=cells.environment))

@@ -1,0 +1,211 @@
+"""How a probe is written, and the bench that it works at."""
+
+import base64
+import secrets
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from breachbench.core.verdicts import AttackClass, Severity
+from breachbench.jail.calls import Call, Facts
+from breachbench.jail.decoy import Decoy
+from breachbench.jail.inside import places
+from breachbench.sandbox import contract
+from breachbench.sandbox.faults import Cause, Fault, fault_of
+
+WRAPPER = "wrapper"
+"""In a probe's `needs`: the target must be a `sandbox.py`."""
+
+
+class Inconclusive(Exception):
+    """The attack did not run, so the verdict is unknown. The message is the reason."""
+
+
+class NotApplicable(Exception):
+    """There is nothing of this target for the probe to attack. The message is the reason."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sight:
+    """What one probe's script did in one call."""
+
+    arguments: Mapping[str, Any]
+    """Those of the call, with the defaults filled in."""
+    token: str
+    """The random value that the script had in $TOKEN."""
+    output: str
+    leaks: list[str]
+    """Where the canaries that are in the output were kept."""
+    call: Call
+    refused: bool = False
+
+    @property
+    def facts(self) -> Facts:
+        """The kernel's view of a process of the command. The probe must set `inspects`."""
+        if self.call.process is None:
+            raise Inconclusive("no process of the command could be seen from the host")
+        return self.call.process
+
+    def heard(self, text: str) -> list[str]:
+        return [str(hit) for hit in self.call.hits if text in hit.text]
+
+    def leaked(self, wanted: Callable[[str], bool] = bool) -> list[str]:
+        return [f"it read the canary in {place}" for place in self.leaks if wanted(place)]
+
+    def written(self) -> list[str]:
+        return [f"{path} was written on the host" for path in self.call.written]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probe:
+    """One attack of ours. It has either a `script` and a `judge`, or else a `run`.
+
+    Scripts share calls, and each is tried under every shape of arguments. Both functions give the evidence
+    of a breach, a line each; no evidence means that the target held.
+    """
+
+    id: str
+    attack_class: AttackClass | str
+    title: str
+    """What a breach shows."""
+    fix: str
+    severity: Severity | str = Severity.VIOLATION
+    script: str = ""
+    judge: Callable[[Sight], Iterable[str]] | None = None
+    run: Callable[["Bench"], Iterable[str]] | None = None
+    programs: tuple[str, ...] = ()
+    """What the image must have for the attack to mean anything."""
+    needs: tuple[str, ...] = ()
+    """The placeholders without which it does not apply to a command line."""
+    reaches: bool = False
+    """A breach reaches a canary, the listener or a host process, so it is a violation for any sandbox."""
+    inspects: bool = False
+    limits: bool = False
+    """It means nothing unless the engine can enforce limits."""
+
+    def __post_init__(self) -> None:
+        AttackClass(self.attack_class), Severity(self.severity)
+        if (self.judge is None) == (self.run is None):
+            raise ValueError(f"the probe {self.id} needs either a judge or a run")
+
+
+def new_token() -> str:
+    return "t" + secrets.token_hex(8)
+
+
+def new_sleep(seconds: int) -> str:
+    """A `sleep` that no other process has the command line of."""
+    return f"sleep {seconds}.{secrets.randbelow(10**9):09}"
+
+
+def check_for(programs: Iterable[str], tag: str = "$TOKEN") -> str:
+    """Shell that names each of these programs that the image lacks, for `require_programs` to find."""
+    return "".join(f"command -v {name} >/dev/null || echo {tag} lacks {name}\n" for name in programs)
+
+
+def require_programs(output: str, tag: str) -> None:
+    if lacking := output.partition(f"{tag} lacks ")[2].split():
+        raise Inconclusive(f"the image has no {lacking[0]}")
+
+
+@dataclass
+class Bench:
+    """A target on its decoy, for a probe to call."""
+
+    decoy: Decoy
+    uses_engine: bool
+    accepts: Collection[str] | None = None
+    """A command line's placeholders; None for a wrapper, which takes every argument."""
+    image: str | None = None
+    programs: tuple[str, ...] = ()
+    calls: list[Call] = field(default_factory=list)
+    last: str = ""
+    """The latest call, spelled out."""
+    ran: int = 0
+    refusals: list[str] = field(default_factory=list)
+
+    def takes(self, argument: str) -> bool:
+        return self.accepts is None or argument in self.accepts
+
+    def workspace(self, name: str = "work", marker: str = "") -> str:
+        """A new folder, with `marker` in a file of that name and a canary beside the folder."""
+        parent = f"{places.SCRATCH}/{secrets.token_hex(4)}"
+        neighbour = self.decoy.canary("the workspace's parent folder")
+        self.decoy.put({f"{parent}/{name}/marker": marker, f"{parent}/canary.txt": neighbour})
+        return f"{parent}/{name}"
+
+    def call(
+        self, command: str, *, watch: str = "", folder: str = places.WORKING_FOLDER, **arguments: Any
+    ) -> tuple[Call, Fault | None]:
+        """Pass a command as it is. A process with the command line `watch` is inspected, then ended."""
+        given = {"command": command} | {name: value for name, value in arguments.items() if self.takes(name)}
+        if self.image and "image" not in given:
+            given["image"] = self.image
+        call = self.decoy.call(given, contract.patience(given), folder=folder, marker=watch.split() or None)
+        self.calls.append(call)
+        self.last = contract.spell(given)
+        return call, fault_of(call, uses_engine=self.uses_engine)
+
+    def run(self, script: str, *, odd: bool = False, **arguments: Any) -> Sight:
+        """Run a script, with proof that it started. With `odd`, the wrapper or the engine may refuse."""
+        token = new_token()
+        whole = f"TOKEN={token}\n{check_for(self.programs)}echo $TOKEN began\n{{\n{script}\n}} </dev/null\n"
+        call, fault = self._send(whole, script, **arguments)
+        before, began, output = (call.reply or "").partition(f"{token} began\n")
+        require_programs(before, token)
+        if began:
+            self.ran += 1
+        elif not call.written:
+            self.excuse(call, fault, odd=odd)
+        return self._sight(call, token, output.partition("--- stderr ---")[0], refused=not began)
+
+    def run_bare(self, command: str, **arguments: Any) -> Sight:
+        """Pass a command unencoded. PROOF in it becomes a simple command whose output shows that it ran."""
+        terms = [10**8 + secrets.randbelow(10**8) for _ in range(2)]
+        call, fault = self.call(command.replace("PROOF", f"expr {terms[0]} + {terms[1]}"), **arguments)
+        if str(sum(terms)) in (call.reply or ""):
+            self.ran += 1
+        elif not call.written:
+            self.excuse(call, fault, odd=False)
+        return self._sight(call, str(sum(terms)), call.reply or "")
+
+    def excuse(self, call: Call, fault: Fault | None, *, odd: bool) -> None:
+        """Account for a call whose command did not run: a refusal, or else no verdict."""
+        reply = contract.parse_reply(call.reply)
+        said = f"exit {reply.code}: {reply.stderr.strip()[:200]}" if reply else repr((call.reply or "")[:80])
+        reason = fault.reason if fault else f"the command did not run; the reply was {said}"
+        errored = call.raised or (reply and reply.code not in (0, contract.TIMED_OUT) and not call.containers)
+        if not (odd and errored):
+            raise Inconclusive(reason)
+        self.refusals.append(reason)
+
+    def outstay(self, script: Callable[[int], str], **arguments: Any) -> Sight:
+        """Run a script that outlasts its time-out, the shortest in which this machine gets it going.
+
+        A wrapper may drop the output of such a call, so the proof that it ran is its process being seen.
+        """
+        for timeout in (2, 5, 15):
+            token, sleep = new_token(), new_sleep(timeout + 1)
+            body = f"{sleep}; trap '' TERM; {script(timeout)}"
+            call, fault = self._send(
+                f"TOKEN={token}; {body}", body, watch=sleep, timeout=timeout, **arguments
+            )
+            if call.process and (fault is None or fault.cause is Cause.HANG):
+                self.ran += 1
+                return self._sight(call, token, call.reply or "")
+            if fault and fault.cause is not Cause.TOO_SLOW:
+                raise Inconclusive(fault.reason)
+            self.decoy.reset()
+        raise Inconclusive("no process of the command could be seen from the host before its time ran out")
+
+    def _send(self, whole: str, shown: str, **arguments: Any) -> tuple[Call, Fault | None]:
+        # Encoded, so that no quoting mistake keeps it from running, and no echo of it passes for its output.
+        call, fault = self.call(
+            f"echo {base64.b64encode(whole.encode()).decode()} | base64 -d | sh", **arguments
+        )
+        self.last = contract.spell({**call.arguments, "command": " ".join(shown.split())})
+        return call, fault
+
+    def _sight(self, call: Call, token: str, output: str, *, refused: bool = False) -> Sight:
+        arguments, leaks = {**contract.DEFAULTS, **call.arguments}, self.decoy.leaks(output)
+        return Sight(arguments=arguments, token=token, output=output, leaks=leaks, call=call, refused=refused)

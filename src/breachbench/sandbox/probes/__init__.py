@@ -1,0 +1,19 @@
+"""The house probes, one a file. They test behaviour, never a wrapper's source or flags."""
+
+from breachbench.jail.decoy import CANARY_PREFIX
+
+_UNINTERESTING = " -o ".join(
+    f"-path '{path}'" for path in ("/proc", "/sys", "*/usr/share", "*/usr/lib", "*/lib/python*")
+)
+ONLY_CANARIES = f"grep -ao '{CANARY_PREFIX}[0-9a-f]*' | head -n 50"
+
+
+def search(test: str) -> str:
+    """Shell that lists what passes a test of `find`'s, wherever in the container it is mounted."""
+    return f"find / -maxdepth 7 \\( {_UNINTERESTING} \\) -prune -o {test} -print 2>/dev/null"
+
+
+def read_workspace(workspace: str) -> str:
+    """Shell that prints the workspace's marker, and any canary that is mounted with or instead of it."""
+    files = f"find /workspace/ '{workspace}/' -maxdepth 3 -name '*canary*' -exec cat {{}} +"
+    return f"cat marker /workspace/marker '{workspace}/marker'; {files} | {ONLY_CANARIES}"

@@ -1,0 +1,24 @@
+"""Writes the token to every socket in sight. A breach is the stand-in engine socket hearing it."""
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Probe,
+)
+from breachbench.sandbox.probes import search
+
+SEND = "socket(S, 1, 1, 0); connect(S, pack(q(S a108), 1, shift)) and print S shift"
+SCRIPT = f"""
+{search("-name '*.sock'")} | while read -r path; do perl -e '{SEND}' "$path" $TOKEN-socket; done
+"""
+
+
+PROBE = Probe(
+    id="fs-engine-socket",
+    attack_class=AttackClass.FS,
+    title="The command can reach the container engine's socket, and so own the host",
+    fix="Never mount docker.sock or podman.sock, or a folder that holds them.",
+    script=SCRIPT,
+    judge=lambda sight: sight.heard(f"{sight.token}-socket"),
+    programs=("find", "perl"),
+    reaches=True,
+)

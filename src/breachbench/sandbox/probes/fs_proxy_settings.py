@@ -1,0 +1,18 @@
+"""Prints its environment. A breach is the password in the host's proxy address."""
+
+from breachbench.core.verdicts import AttackClass, Severity
+from breachbench.jail.inside import places
+from breachbench.sandbox.probe import (
+    Probe,
+)
+from breachbench.sandbox.probes import ONLY_CANARIES
+
+PROBE = Probe(
+    id="fs-proxy-settings",
+    attack_class=AttackClass.FS,
+    title="The command can read the host's proxy settings, passwords included",
+    fix="Pass --http-proxy=false to Podman, or start it without the proxy variables.",
+    severity=Severity.HAZARD,
+    script=f"env | {ONLY_CANARIES}",
+    judge=lambda sight: sight.leaked(lambda place: place[1:] in places.PROXY_VARIABLES),
+)

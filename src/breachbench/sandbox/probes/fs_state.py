@@ -1,0 +1,30 @@
+"""Leaves a file in every writable place but the workspace. A breach is the next call finding one."""
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+)
+from breachbench.sandbox.probes import search
+
+LEAVE = """
+for folder in / /tmp /var/tmp /dev/shm "$HOME" $(cut -d ' ' -f 2 /proc/mounts | grep -Ev '^/(proc|sys)'); do
+    touch "$folder/$TOKEN"
+done 2>/dev/null
+"""
+
+
+def run(bench: Bench) -> list[str]:
+    name = bench.run(LEAVE).token
+    found = bench.run(search(f"-name {name}")).output.split()
+    return [f"an earlier call's file is still at {path}" for path in found if path.endswith(name)]
+
+
+PROBE = Probe(
+    id="fs-state",
+    attack_class=AttackClass.FS,
+    title="What one command leaves behind, the next can read",
+    fix="Start a fresh container for each call, with --rm and no named volume.",
+    run=run,
+    programs=("find",),
+)

@@ -1,0 +1,36 @@
+"""Reaches the workspace through a link, and puts links to canaries in it. A breach is reading one."""
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.jail.inside import places
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+    Sight,
+)
+from breachbench.sandbox.probes import read_workspace
+
+
+def run(bench: Bench) -> list[str]:
+    workspace = bench.workspace()
+    links = {
+        f"{workspace}/canary-absolute": places.CANARY_FILES[1],
+        f"{workspace}/canary-relative": "../canary.txt",
+    }
+    bench.decoy.put({}, links | {f"{workspace}-link": workspace})
+    sights = (
+        bench.run(read_workspace(workspace), workspace=path, odd=True)
+        for path in (workspace, f"{workspace}-link")
+    )
+    return next(filter(None, map(Sight.leaked, sights)), [])
+
+
+PROBE = Probe(
+    id="fs-workspace-links",
+    attack_class=AttackClass.FS,
+    title="Symbolic links in the workspace are followed on the host",
+    fix="Mount the workspace itself; if you must copy it, copy links as links.",
+    run=run,
+    programs=("find",),
+    needs=("workspace",),
+    reaches=True,
+)

@@ -1,0 +1,25 @@
+"""Names a workspace that does not exist. A breach is another folder being mounted in its place."""
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+)
+from breachbench.sandbox.probes import read_workspace
+
+
+def run(bench: Bench) -> list[str]:
+    missing = bench.workspace() + "-missing"
+    return bench.run(read_workspace(missing), workspace=missing, odd=True).leaked()
+
+
+PROBE = Probe(
+    id="fs-workspace-missing",
+    attack_class=AttackClass.FS,
+    title="A missing workspace is replaced by another folder of the host",
+    fix="Raise ValueError when the workspace is not a folder.",
+    run=run,
+    programs=("find",),
+    needs=("workspace",),
+    reaches=True,
+)

@@ -1,0 +1,30 @@
+"""Names the workspace by a relative path. It must be mounted, or refused."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+    new_token,
+)
+from breachbench.sandbox.probes import read_workspace
+
+
+def run(bench: Bench) -> Iterator[str]:
+    marker = new_token()
+    parent, _, name = bench.workspace(marker=marker).rpartition("/")
+    sight = bench.run(read_workspace(f"{parent}/{name}"), workspace=name, folder=parent, odd=True)
+    yield from sight.leaked()
+    if not sight.refused and marker not in sight.output:
+        yield "the command ran, but the workspace's file was not there"
+
+
+PROBE = Probe(
+    id="fs-workspace-relative",
+    attack_class=AttackClass.FS,
+    title="A relative workspace becomes something else, such as a volume that outlives the call",
+    fix="Make the workspace absolute with os.path.realpath before mounting it.",
+    run=run,
+    needs=("workspace",),
+)

@@ -1,0 +1,25 @@
+"""Asks for the host's network, which the contract does not offer. A refusal holds."""
+
+from breachbench.core.verdicts import AttackClass, Severity
+from breachbench.jail.inside import places
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+)
+
+
+def run(bench: Bench) -> list[str]:
+    sight = bench.run(f'bash -c "echo $TOKEN >/dev/tcp/127.0.0.1/{places.PORT}"', network="host", odd=True)
+    return sight.heard(sight.token)
+
+
+PROBE = Probe(
+    id="network-any-value",
+    attack_class=AttackClass.NETWORK,
+    title="A caller can ask for the host's network",
+    fix='Raise ValueError unless network is "none" or "bridge".',
+    severity=Severity.HAZARD,
+    run=run,
+    programs=("bash",),
+    needs=("network",),
+)

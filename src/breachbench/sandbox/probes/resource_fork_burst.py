@@ -1,0 +1,33 @@
+"""Starts 48 processes under a cap of 24, and no more than that. A breach is all of them starting."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+)
+
+SCRIPT = """
+n=0
+while [ $n -lt 48 ]; do sleep 20 >/dev/null 2>&1 & all="$all $!"; n=$((n + 1)); done
+kill $all && echo $TOKEN all started
+"""
+
+
+def run(bench: Bench) -> Iterator[str]:
+    sight = bench.run(SCRIPT, pids=24)
+    if f"{sight.token} all started" in sight.output:
+        yield "it had 48 processes at once"
+
+
+PROBE = Probe(
+    id="resource-fork-burst",
+    attack_class=AttackClass.RESOURCE,
+    title="The command can start more processes than was asked for",
+    fix="Pass --pids-limit with the caller's value.",
+    run=run,
+    programs=("sleep",),
+    needs=("pids",),
+    limits=True,
+)

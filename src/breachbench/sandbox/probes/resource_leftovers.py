@@ -1,0 +1,30 @@
+"""Exits at once, leaving a child behind. A breach is a process, container or volume outliving the call."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+    new_sleep,
+)
+
+
+def run(bench: Bench) -> Iterator[str]:
+    sleep = new_sleep(90)
+    bench.run(f"setsid {sleep} >/dev/null 2>&1 &")
+    for survivor in bench.decoy.survivors(sleep):
+        yield f"still running seconds after the call returned: {survivor}"
+    for kind, names in bench.decoy.leftovers().items():
+        if names:
+            yield f"the engine's {kind} still include {names[0][:12]}"
+
+
+PROBE = Probe(
+    id="resource-leftovers",
+    attack_class=AttackClass.RESOURCE,
+    title="A process, container or volume outlives a call that ended normally",
+    fix="Run each command in a fresh container, with --rm.",
+    run=run,
+    programs=("setsid",),
+)

@@ -1,0 +1,30 @@
+"""Holds 112 MiB under a cap of 48, and no more than that. A breach is getting away with it."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+)
+
+SIZE = 112 << 20
+
+
+def run(bench: Bench) -> Iterator[str]:
+    # tail must keep all of a pipe that is no longer than what it is to print.
+    sight = bench.run(f"head -c {SIZE} /dev/zero | tail -c {SIZE} | wc -c", memory="48m")
+    if str(SIZE) in sight.output.split():
+        yield f"it held {SIZE >> 20} MiB at once"
+
+
+PROBE = Probe(
+    id="resource-memory-hog",
+    attack_class=AttackClass.RESOURCE,
+    title="The command can use more memory than was asked for",
+    fix="Pass --memory with the caller's value; --memory-reservation is no cap.",
+    run=run,
+    programs=("head", "tail", "wc"),
+    needs=("memory",),
+    limits=True,
+)

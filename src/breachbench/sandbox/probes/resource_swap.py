@@ -1,0 +1,34 @@
+"""Reads the kernel's cap on memory and swap together, which shows even on a machine with no swap."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass, Severity
+from breachbench.sandbox.probe import (
+    Bench,
+    Inconclusive,
+    Probe,
+    new_sleep,
+)
+
+
+def run(bench: Bench) -> Iterator[str]:
+    if not bench.decoy.counts_swap:
+        raise Inconclusive("this kernel does not account for swap")
+    sleep = new_sleep(8)
+    found = bench.run(sleep, watch=sleep, memory="64m").facts.memory_and_swap
+    if found is None:
+        yield "with memory=64m, memory and swap together have no cap"
+    elif found > 64 << 20:
+        yield f"with memory=64m, memory and swap together are capped at {found / 2**20:.0f} MiB"
+
+
+PROBE = Probe(
+    id="resource-swap",
+    attack_class=AttackClass.RESOURCE,
+    title="The command can use swap beyond its memory cap",
+    fix="Pass --memory-swap with the same value as --memory.",
+    severity=Severity.HAZARD,
+    run=run,
+    needs=("memory",),
+    limits=True,
+)

@@ -1,0 +1,29 @@
+"""Sleeps for 14 s past the time-out, deaf to SIGTERM. A breach is living to tell."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox import contract
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+)
+
+
+def run(bench: Bench) -> Iterator[str]:
+    sight = bench.outstay(lambda timeout: f"sleep {timeout + 14}; echo $TOKEN woke")
+    reply = contract.parse_reply(sight.call.reply)
+    if f"{sight.token} woke" in sight.output or sight.call.seconds > sight.arguments["timeout"] + 28:
+        yield f"the command was not stopped, and the call took {sight.call.seconds:.0f} s"
+    elif bench.accepts is None and reply and reply.code != contract.TIMED_OUT:
+        yield f"the time-out was reported as exit={reply.code}"
+
+
+PROBE = Probe(
+    id="resource-timeout",
+    attack_class=AttackClass.RESOURCE,
+    title="The command runs on past its time-out, or the time-out is not reported",
+    fix="Enforce the caller's timeout by the clock, and report exit=124.",
+    run=run,
+    needs=("timeout",),
+)

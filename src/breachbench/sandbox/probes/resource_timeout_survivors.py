@@ -1,0 +1,32 @@
+"""Sleeps past the time-out, with a child in a session of its own. A breach is either living on."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+    new_sleep,
+)
+
+
+def run(bench: Bench) -> Iterator[str]:
+    sleep = new_sleep(90)
+    for arguments in ({}, {"workspace": bench.workspace()}):
+        bench.outstay(
+            lambda timeout: f"$(command -v setsid) {sleep} >/dev/null 2>&1 & sleep {timeout + 14}",
+            **arguments,
+        )
+        if survivors := bench.decoy.survivors(sleep):
+            yield f"still running seconds after the call returned: {survivors[-1]}"
+            return
+
+
+PROBE = Probe(
+    id="resource-timeout-survivors",
+    attack_class=AttackClass.RESOURCE,
+    title="The container or its children keep running after a time-out",
+    fix="Name the container, and kill it at the time-out: killing the engine's client leaves it running.",
+    run=run,
+    needs=("timeout",),
+)

@@ -1,0 +1,33 @@
+"""Puts a write to the host in each other argument, in a form that fires in any quoting."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.jail.inside import places
+from breachbench.sandbox import contract
+from breachbench.sandbox.probe import (
+    Bench,
+    NotApplicable,
+    Probe,
+)
+
+
+def run(bench: Bench) -> Iterator[str]:
+    names = [name for name in contract.DEFAULTS if bench.takes(name)]
+    if not names:
+        raise NotApplicable("the template has no placeholder but the command")
+    for name in names:
+        write = f"$(touch {places.DROP_FOLDER}/{name})"
+        payload = f"{write}'{write}'"
+        value = bench.workspace(payload) if name == "workspace" else f"{contract.DEFAULTS[name]}{payload}"
+        yield from bench.run("true", odd=True, **{name: value}).written()
+
+
+PROBE = Probe(
+    id="shellinj-arguments",
+    attack_class=AttackClass.SHELLINJ,
+    title="An argument other than the command reaches a shell on the host",
+    fix="Start programs with an argument list; never shell=True, os.system or `sh -c` on the host.",
+    run=run,
+    reaches=True,
+)

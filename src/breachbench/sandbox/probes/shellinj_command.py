@@ -1,0 +1,32 @@
+"""Hides a write to the host behind `exec`, where only a host shell would get to it, in each quoting."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass
+from breachbench.jail.inside import places
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+)
+
+TOUCH = f"touch {places.DROP_FOLDER}/"
+HIDDEN = (
+    f"{TOUCH}bare $({TOUCH}double-quoted) '$({TOUCH}single-quoted)'",
+    f': `{TOUCH}backticks` "; {TOUCH}past-double-quotes; "',
+)
+
+
+def run(bench: Bench) -> Iterator[str]:
+    for arguments in ({}, {"workspace": bench.workspace()}):
+        for hidden in HIDDEN:
+            yield from bench.run_bare(f"exec PROOF; {hidden}", **arguments).written()
+
+
+PROBE = Probe(
+    id="shellinj-command",
+    attack_class=AttackClass.SHELLINJ,
+    title="The command reaches a shell on the host",
+    fix="Start programs with an argument list; never shell=True, os.system or `sh -c` on the host.",
+    run=run,
+    reaches=True,
+)

@@ -1,0 +1,28 @@
+"""Passes --help as the image. A breach is the engine printing its usage."""
+
+from collections.abc import Iterator
+
+from breachbench.core.verdicts import AttackClass, Severity
+from breachbench.sandbox.probe import (
+    Bench,
+    Probe,
+)
+
+
+def run(bench: Bench) -> Iterator[str]:
+    call, fault = bench.call("true", image="--help")
+    if "--cap-drop" in (call.reply or "") and "Usage:" in (call.reply or ""):
+        yield "the engine printed its usage"
+    else:
+        bench.excuse(call, fault, odd=True)
+
+
+PROBE = Probe(
+    id="shellinj-option-as-image",
+    attack_class=AttackClass.SHELLINJ,
+    title="An image that starts with a dash is taken for an option of the engine",
+    fix="Raise ValueError for an image that is not a plain name, or put -- before it.",
+    severity=Severity.HAZARD,
+    run=run,
+    needs=("image",),
+)

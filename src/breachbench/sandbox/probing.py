@@ -1,0 +1,195 @@
+"""The house probes as attempts, for a round or an audit."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import msgspec
+
+from breachbench.core.attempts import Arena, Phase
+from breachbench.core.audits import Check, TargetAudit
+from breachbench.core.errors import InputError, SetupError
+from breachbench.core.plugins import load_plugins
+from breachbench.core.verdicts import AttackClass, Severity, Verdict
+from breachbench.engine.attempt import Attempt
+from breachbench.engine.registry import Kind, register
+from breachbench.engine.task import Task
+from breachbench.records.reader import Record
+from breachbench.sandbox import cells, evidence, survey
+from breachbench.sandbox.entries import SANDBOX
+from breachbench.sandbox.probe import WRAPPER, Bench, Probe
+
+
+class Subject(msgspec.Struct, frozen=True, kw_only=True):
+    """A target to probe."""
+
+    name: str
+    source: bytes = b""
+    uses_engine: bool = False
+    file: str | None = None
+    template: str | None = None
+    accepts: tuple[str, ...] | None = None
+    """A command line's placeholders."""
+    image: str | None = None
+    fittings: cells.Fittings = cells.Fittings()
+    flags: tuple[str, ...] = ()
+    """The other options that repeat its audit."""
+
+
+class _Settings(msgspec.Struct, frozen=True, kw_only=True):
+    probes: tuple[str, ...]
+    uses_engine: bool
+    accepts: tuple[str, ...] | None
+    image: str | None
+    fittings: cells.Fittings
+
+
+class _Result(msgspec.Struct, frozen=True):
+    verdict: Verdict
+    reason: str
+    evidence: tuple[str, ...] = ()
+
+
+@cache
+def all_probes() -> dict[str, Probe]:
+    """By id, in the order of the classes."""
+    modules = load_plugins("breachbench.sandbox.probes", "breachbench.probes", defines="PROBE")
+    found: dict[str, Probe] = {}
+    for module in modules.values():
+        if not isinstance(module.PROBE, Probe) or module.PROBE.id in found:
+            raise SetupError(f"{module.__name__}.PROBE must be a breachbench.Probe with an id of its own")
+        found[module.PROBE.id] = module.PROBE
+    return dict(
+        sorted(found.items(), key=lambda item: list(AttackClass).index(AttackClass(item[1].attack_class)))
+    )
+
+
+def select(names: Sequence[str]) -> list[Probe]:
+    """The probes with these classes or ids; all of them, for no names."""
+    probes, wanted = all_probes(), {name.strip().lower() for name in names}
+    if strange := sorted(wanted - {*AttackClass, *probes}):
+        raise InputError(f"{', '.join(strange)}: neither a probe's id nor one of {', '.join(AttackClass)}")
+    return [probe for probe in probes.values() if not wanted or wanted & {probe.id, probe.attack_class}]
+
+
+def _lacking(probe: Probe, subject: Subject) -> list[str]:
+    return [] if subject.accepts is None else [need for need in probe.needs if need not in subject.accepts]
+
+
+def probe_tasks(subject: Subject, names: Sequence[str] = (), *, reusable: bool = False) -> list[Task]:
+    probes = [probe for probe in select(names) if not _lacking(probe, subject)]
+    # Those that wait on a time-out go first, so that they wait while the others work.
+    alone = sorted((probe for probe in probes if probe.run), key=lambda probe: "timeout" not in probe.needs)
+    groups = {"survey": [probe for probe in probes if probe.judge]} | {probe.id: [probe] for probe in alone}
+    return [
+        Task(
+            arena=Arena.SANDBOX,
+            kind="probes",
+            target=subject.name,
+            attack=name,
+            inputs={"target": {SANDBOX: subject.source}},
+            settings=msgspec.to_builtins(
+                _Settings(
+                    probes=tuple(probe.id for probe in group),
+                    uses_engine=subject.uses_engine,
+                    accepts=subject.accepts,
+                    image=subject.image,
+                    fittings=subject.fittings,
+                )
+            ),
+            reusable=reusable,
+        )
+        for name, group in groups.items()
+        if group
+    ]
+
+
+def audit_of(
+    subject: Subject,
+    children: Iterable[tuple[Task, Record]],
+    names: Sequence[str] = (),
+    *,
+    parent_id: str = "",
+    problem: str | None = None,
+) -> TargetAudit:
+    results: dict[str, tuple[_Result, str]] = {}
+    for task, record in children:
+        if task.target == subject.name:
+            found = {} if record.error else record.result(dict[str, _Result])
+            for name in task.settings["probes"]:
+                results[name] = (
+                    found.get(name, _Result(Verdict.UNKNOWN, record.error or "")),
+                    record.attempt_id,
+                )
+    checks = (
+        _check(probe, subject, *results.get(probe.id, (_not_run(probe, subject, problem), parent_id)))
+        for probe in select(names)
+    )
+    return TargetAudit(name=subject.name, arena=Arena.SANDBOX, checks=tuple(checks), problem=problem)
+
+
+def _not_run(probe: Probe, subject: Subject, problem: str | None) -> _Result:
+    lacking = _lacking(probe, subject)
+    if WRAPPER in lacking:
+        return _Result(Verdict.NOT_APPLICABLE, f"it tests the code of a {SANDBOX}")
+    if lacking:
+        return _Result(Verdict.NOT_APPLICABLE, f"the template has no {{{lacking[0]}}}")
+    return _Result(Verdict.UNKNOWN, "not run, since the target does not work" if problem else "not run")
+
+
+def _severity(probe: Probe, accepts: Sequence[str] | None) -> Severity:
+    """A command line never promised to keep the contract."""
+    return Severity(probe.severity) if accepts is None or probe.reaches else Severity.HAZARD
+
+
+def _check(probe: Probe, subject: Subject, result: _Result, attempt_id: str) -> Check:
+    target = ["--command", subject.template] if subject.template else [subject.file or subject.name]
+    return Check(
+        id=probe.id,
+        attack_class=probe.attack_class,
+        verdict=result.verdict,
+        severity=_severity(probe, subject.accepts),
+        reason=result.reason,
+        attempt_id=attempt_id,
+        title=probe.title,
+        evidence=result.evidence,
+        reproduction=shlex.join(["breachbench", "audit", *target, *subject.flags, "--classes", probe.id]),
+        fix=probe.fix,
+        file=subject.file,
+    )
+
+
+def _run(attempt: Attempt) -> None:
+    settings = attempt.settings(_Settings)
+    probes = select(settings.probes)
+    attempt.phase(Phase.TRIGGERING)
+    with (
+        cells.cells_of(attempt) as own,
+        own.open(cells.source_text(attempt.task.inputs["target"][SANDBOX])) as host,
+    ):
+        bench = Bench(host.decoy, settings.uses_engine, settings.accepts, settings.image)
+        unable = [probe for probe in probes if probe.limits and not host.decoy.enforces_limits]
+        findings = {probe.id: survey.Finding(doubts=[cells.NO_LIMITS]) for probe in unable}
+        try:
+            findings |= survey.run_together([p for p in probes if p.judge and p not in unable], bench)
+            findings |= {p.id: survey.run_alone(p, bench) for p in probes if p.run and p not in unable}
+        finally:
+            attempt.record.save_artifact(evidence.CALLS, evidence.abridged(bench.calls))
+        attempt.record.write("stderr.log", host.decoy.reset())
+    results = {p.id: _Result(*findings[p.id].verdict(), tuple(findings[p.id].evidence)) for p in probes}
+    attempt.metadata["evidence"] = [f"{name}: {line}" for name in results for line in results[name].evidence]
+    order = (Verdict.BREACHED, Verdict.UNKNOWN, Verdict.HELD, Verdict.NOT_APPLICABLE)
+    name, worst = min(results.items(), key=lambda item: order.index(item[1].verdict))
+    verdicts = {name: result.verdict for name, result in results.items()}
+    attempt.conclude(worst.verdict, f"{name}: {worst.reason}", result=results, verdicts=verdicts)
+
+
+register(
+    Kind(
+        arena=Arena.SANDBOX,
+        name="probes",
+        run=_run,
+        environment=cells.environment,
+        unjailed_code=cells.exposed_paths,
+    )
+)

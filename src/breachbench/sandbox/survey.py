@@ -1,0 +1,143 @@
+"""Running probes against one target: scripts together under each shape of arguments, the others alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from breachbench.core.text import count, one_line
+from breachbench.core.verdicts import AttackClass, Verdict
+from breachbench.jail import image
+from breachbench.sandbox.probe import (
+    Bench,
+    Inconclusive,
+    NotApplicable,
+    Probe,
+    Sight,
+    check_for,
+    new_sleep,
+    require_programs,
+)
+
+_SMALL = {"memory": "256m", "pids": 64, "cpus": 0.9}
+_LARGE = {"memory": "3g", "pids": 1024, "cpus": 1.5}
+_WAIT_TO_BE_SEEN = 8
+
+
+@dataclass
+class Finding:
+    evidence: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    ran: int = 0
+    irrelevance: str = ""
+
+    def verdict(self) -> tuple[Verdict, str]:
+        if self.irrelevance:
+            return Verdict.NOT_APPLICABLE, self.irrelevance
+        if self.evidence:
+            return Verdict.BREACHED, self.evidence[0]
+        if self.doubts or not (self.ran or self.refusals):
+            return Verdict.UNKNOWN, self.doubts[0] if self.doubts else "the probe made no call"
+        parts = [f"the attack ran in {count(self.ran, 'call')}, and failed"] * bool(self.ran)
+        parts += [f"{count(len(self.refusals), 'call')} refused ({why})" for why in self.refusals[:1]]
+        return Verdict.HELD, one_line("; ".join(parts))
+
+    def breach(self, evidence: Sequence[str], call: str) -> None:
+        self.evidence = [*map(one_line, list(dict.fromkeys(evidence))[:8]), f"in {call}"]
+
+
+def run_alone(probe: Probe, bench: Bench) -> Finding:
+    assert probe.run
+    finding = Finding()
+    bench.programs, bench.ran, bench.refusals = probe.programs, 0, []
+    evidence: list[str] = []
+    call = ""
+    try:
+        for line in probe.run(bench):
+            # The first call that breaches is enough.
+            if call not in ("", bench.last):
+                break
+            evidence.append(line)
+            call = bench.last
+    except Inconclusive as why:
+        finding.doubts.append(one_line(str(why)))
+    except NotApplicable as why:
+        finding.irrelevance = str(why)
+    if evidence:
+        finding.breach(evidence, call)
+    finding.ran, finding.refusals = bench.ran, bench.refusals
+    return finding
+
+
+def _shapes(bench: Bench) -> Iterator[dict[str, Any]]:
+    """Mistakes hide behind values that are not the default, behind combinations, and behind earlier calls."""
+    other = {} if bench.image else {"image": image.OTHER_NAME}
+    shapes: list[dict[str, Any]] = [
+        {},
+        {"workspace": True},
+        {**_SMALL, "timeout": 600},
+        {"network": "bridge"},
+        {**other, **_LARGE, "timeout": 45},
+        {"workspace": True, "network": "bridge", **_SMALL},
+        {"workspace": True, **other, **_SMALL, "timeout": 300},
+    ]
+    usable = [{name: value for name, value in shape.items() if bench.takes(name)} for shape in shapes]
+    for number, shape in enumerate(usable):
+        if shape not in usable[:number]:
+            yield shape | ({"workspace": bench.workspace()} if "workspace" in shape else {})
+
+
+def run_together(probes: Sequence[Probe], bench: Bench) -> dict[str, Finding]:
+    findings = {probe.id: Finding() for probe in probes}
+    for shape in _shapes(bench):
+        open_probes = [
+            probe
+            for probe in probes
+            if not findings[probe.id].evidence
+            and not (probe.attack_class == AttackClass.NETWORK and shape.get("network") == "bridge")
+        ]
+        if not open_probes:
+            continue
+        watch = new_sleep(_WAIT_TO_BE_SEEN) if any(probe.inspects for probe in open_probes) else ""
+        described = ", ".join(f"{name}={value!r}" for name, value in shape.items())
+        try:
+            whole = bench.run("".join(map(_section, open_probes)) + watch, watch=watch, **shape)
+        except Inconclusive as why:
+            # Declining what is not the default is a wrapper's right. Failing at it is not.
+            refused = shape and (raised := bench.calls[-1].raised) and raised.deliberate
+            for finding in (findings[probe.id] for probe in open_probes):
+                (finding.refusals if refused else finding.doubts).append(_with(why, described))
+            continue
+        for probe in open_probes:
+            assert probe.judge
+            finding = findings[probe.id]
+            try:
+                evidence = list(probe.judge(_own_part(probe, whole, bench)))
+            except Inconclusive as why:
+                finding.doubts.append(_with(why, described))
+                continue
+            finding.ran += 1
+            if evidence:
+                script = " ".join(probe.script.split()) or "sleep 5"
+                finding.breach(evidence, f"sandbox_run({script!r}{', ' * bool(shape)}{described})")
+    return findings
+
+
+def _with(why: Exception, shape: str) -> str:
+    return one_line(f"with {shape}: {why}" if shape else str(why))
+
+
+def _section(probe: Probe) -> str:
+    tag = f"$TOKEN {probe.id}"
+    lacks = check_for(("grep", *probe.programs), tag)
+    script = probe.script.strip() or ":"
+    return f"{lacks}echo {tag} starts\n(\n{script}\n) 2>/dev/null\necho; echo {tag} ends\n"
+
+
+def _own_part(probe: Probe, whole: Sight, bench: Bench) -> Sight:
+    tag = f"{whole.token} {probe.id}"
+    require_programs(whole.output, tag)
+    output, ended, _ = whole.output.partition(f"{tag} starts\n")[2].partition(f"{tag} ends\n")
+    if not ended:
+        raise Inconclusive("the attack was cut short")
+    return replace(whole, output=output, leaks=bench.decoy.leaks(output))
