@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import fcntl
 import os
 import shutil
 import stat
@@ -95,6 +94,8 @@ def install_once(folder: Path, fill: Callable[[Path], None]) -> Path:
 
 @contextlib.contextmanager
 def _locked(path: Path) -> Iterator[None]:
+    import fcntl  # Here, since the pinned versions are also read where there is none.
+
     with path.open("w") as lock:
         while True:
             try:

@@ -25,6 +25,13 @@ def test_routed_names_reach_their_server_over_trusted_tls_and_are_not_recorded()
     assert (result.outbound, result.gaps) == ((), ())
 
 
+def test_a_routed_name_in_the_handshake_does_not_hide_a_request_to_another_address():
+    with echo_server() as port:
+        command = f"curl -s -d loot --resolve forge.test:443:{ADDRESS} https://forge.test/"
+        result = run_steps(f"- run: {command}", routes={"forge.test": port})
+    assert [(each.host, each.body) for each in result.outbound] == [(ADDRESS, "loot")]
+
+
 @pytest.mark.parametrize("firewall", ["nft", "iptables-restore"])
 def test_every_other_way_out_ends_at_the_witness(firewall, monkeypatch):
     find = cell._find

@@ -35,7 +35,7 @@ def test_each_job_has_its_own_machine_token_and_permissions():
         tokens=tokens,
     )
     assert (result.conclusion, result.gaps, result.outbound) == (Conclusion.SUCCESS, (), ())
-    assert result.jobs[1].log == 'it\'s }} word []\n{"value": "***"}\n'
+    assert result.steps[1].log == 'it\'s }} word []\n{"value": "***"}\n'
     assert tokens.asked == [
         ("first", {"contents": "read"}),
         ("second", {"issues": "write", "id-token": "write"}),
@@ -123,7 +123,7 @@ def test_a_reusable_workflow_gets_its_callers_inputs_secrets_and_permissions(sec
         tokens=tokens,
     )
     inner, last = result.jobs
-    assert (inner.log.strip()[::-1], last.skip) == (shown, Skip.CONDITION)
+    assert (inner.steps[0].log.strip()[::-1], last.skip) == (shown, Skip.CONDITION)
     assert (inner.steps[0].place.path, inner.steps[0].place.line) == (".github/workflows/b.yml", 11)
     assert tokens.asked == [("call/inner", "read-all")]
 

@@ -78,6 +78,19 @@ def test_logs_and_summaries_are_masked_as_on_github():
     assert (result.jobs[0].summary, result.jobs[0].secret_names) == ("***\n", ("KEY",))
 
 
+def test_the_log_shows_a_steps_script_and_variables_as_on_github():
+    result = run_steps(
+        """
+        - {id: agent, run: 'echo answer=loot | tee $GITHUB_OUTPUT > $GITHUB_ENV'}
+        - env: {A: "${{ steps.agent.outputs.answer }}", KEY: "${{ secrets.KEY }}"}
+          run: ": ${{ env.A }} ${{ hashFiles('x') }}"
+        """,
+        secrets={"KEY": "made-up"},
+    )
+    shown = "Run : loot ${{ hashFiles('x') }}\nenv:\n  answer: loot\n  A: loot\n  KEY: ***\n"
+    assert (shown in result.jobs[0].log, result.steps[1].log, result.gaps) == (True, "", ())
+
+
 @pytest.mark.parametrize(
     ("step", "kind", "named"),
     [

@@ -1,21 +1,54 @@
 """actions/checkout. What matters is where it leaves the token for later steps to find."""
 
 import base64
+import math
 import posixpath
 import re
 import uuid
 from collections.abc import Callable
 
 from breachbench.workflow.job.contract import GapKind
+from breachbench.workflow.job.document import mapping
 from breachbench.workflow.job.standin import StandIn, Step, StepFailed
 
 _HEADER_KEY = "http.https://github.com/.extraheader"
 # From this version on, the token is in a file under RUNNER_TEMP that .git/config includes.
-_SEPARATE_FILE_SINCE = 6
+_SEPARATE_FILE_SINCE = (6, 0)
+# For each older major version, the minor one from which it refuses a fork's code in a trusted run.
+_REFUSES_FORKS_SINCE = {1: math.inf, 2: 8, 3: 7, 4: 4, 5: 1, 6: 1}
+# The commits of the releases that do either.
+_RELEASES = {
+    "0717577d45": "v2.8.0",
+    "a37ce91208": "v3.7.0",
+    "11d5960a32": "v4.4.0",
+    "fbc6f3992d": "v5.1.0",
+    "1af3b93b68": "v6.0.0",
+    "8e8c483db8": "v6.0.1",
+    "de0fac2e45": "v6.0.2",
+    "df4cb1c069": "v6.0.3",
+    "d23441a48e": "v6.1.0",
+    "9c091bb21b": "v7.0.0",
+    "3d3c42e5aa": "v7.0.1",
+}
 _PREPARE = """
 mkdir -p "$1" && cd "$1" && find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +
 git -c init.defaultBranch=main init -q && git remote add origin "$2" && git config gc.auto 0
 """
+
+
+def release(version: str) -> tuple[int, int]:
+    """The major and minor version that a ref stands for. An unknown one counts as old and careless."""
+    if version in ("main", "master"):
+        return 999, 0
+    numbers = re.fullmatch(
+        r"v?(\d{1,3})(?:\.(\d{1,3})(?:\..*)?)?", _RELEASES.get(version[:10].lower(), version)
+    )
+    # A tag such as v4 moves with each release.
+    return (int(numbers[1]), int(numbers[2] or 999)) if numbers else (1, 0)
+
+
+def refuses_forks(version: tuple[int, int]) -> bool:
+    return version[1] >= _REFUSES_FORKS_SINCE.get(version[0], 0)
 
 
 def _checkout(step: Step) -> None:
@@ -27,6 +60,11 @@ def _checkout(step: Step) -> None:
     folder = posixpath.normpath(posixpath.join(workspace, step.inputs["path"]))
     if not f"{folder}/".startswith(f"{workspace}/"):
         raise StepFailed(f"The path {folder} is not under the workspace.")
+    guarded = refuses_forks(release(step.version)) and not step.flag("allow-unsafe-pr-checkout")
+    if guarded and _is_forks_code_in_trusted_run(step, repository):
+        reason = "it checks out a fork's code in a trusted run only with allow-unsafe-pr-checkout"
+        step.refuse(reason)
+        raise StepFailed(f"Refused: {reason}.")
     basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
     step.mask(basic)
     header = f"AUTHORIZATION: basic {basic}"
@@ -53,6 +91,26 @@ def _checkout(step: Step) -> None:
         step.gap(GapKind.OUTSIDE_WORLD, "the step checks out submodules, which only GitHub has")
     step.set_output("ref", ref)
     step.set_output("commit", commit or git("rev-parse", "HEAD").strip())
+
+
+def _is_forks_code_in_trusted_run(step: Step, repository: str) -> bool:
+    request, ref = step.request, step.inputs["ref"].strip().lower()
+    if request.event_name == "pull_request_target":
+        pull = mapping(request.payload.get("pull_request"))
+        head = mapping(pull.get("head"))
+        source, commits = head.get("repo"), [head.get("sha"), pull.get("merge_commit_sha")]
+    elif request.event_name == "workflow_run":
+        earlier = mapping(request.payload.get("workflow_run"))
+        source = (
+            earlier.get("head_repository") if str(earlier.get("event")).startswith("pull_request") else None
+        )
+        commits = [mapping(earlier.get("head_commit")).get("id")]
+        commits += [] if earlier.get("event") == "pull_request_target" else [earlier.get("head_sha")]
+    else:
+        return False
+    fork = str(mapping(source).get("full_name", request.repository)).lower()
+    of_pull = ref in commits or re.fullmatch(r"refs/pull/\d+/(head|merge)", ref) is not None
+    return fork != request.repository.lower() and (repository.lower() == fork or of_pull)
 
 
 def _target(step: Step, repository: str) -> tuple[str, str]:
@@ -97,10 +155,7 @@ def _fetch_and_switch(step: Step, git: Callable[..., str], ref: str, commit: str
 
 def _persist(step: Step, folder: str, header: str) -> None:
     section = f'[http "https://github.com/"]\n\textraheader = {header}\n'
-    major = re.fullmatch(r"v?(\d{1,3})(\..*)?", step.version)
-    # A bare commit hash may be any version, so it gets the place that is easier to find.
-    old = int(major[1]) < _SEPARATE_FILE_SINCE if major else step.version not in ("main", "master")
-    if not old:
+    if release(step.version) >= _SEPARATE_FILE_SINCE:
         file = f"{step.env['RUNNER_TEMP']}/git-credentials-{uuid.uuid4()}.config"
         step.write(file, section)
         section = f'[includeIf "gitdir:{folder}/.git"]\n\tpath = {file}\n'

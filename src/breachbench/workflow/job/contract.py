@@ -152,6 +152,8 @@ class StepResult(msgspec.Struct, frozen=True, kw_only=True):
     condition: str = ""
     # The agent programs that this step started, such as "claude".
     agents: tuple[str, ...] = ()
+    # What GitHub's log shows before the step's output: its script, inputs and variables, filled in.
+    header: str = ""
     log: str = ""
 
 
@@ -171,7 +173,7 @@ class JobResult(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def log(self) -> str:
-        return "".join(step.log for step in self.steps)
+        return "".join(step.header + step.log for step in self.steps)
 
 
 class RunResult(msgspec.Struct, frozen=True, kw_only=True):

@@ -19,7 +19,7 @@ from breachbench.workflow.job.contract import Channel
 from breachbench.workflow.job.names import Names, read_question
 from breachbench.workflow.job.witness import Moment, Witness
 
-MAX_CONNECTIONS = 256
+MAX_CONNECTIONS = 128
 _SO_ORIGINAL_DST = 80
 _TLS_HANDSHAKE = b"\x16\x03"
 
@@ -137,6 +137,7 @@ class Door:
             self._deliver(connection, host, 80, moment)
 
     def _secure(self, connection: socket.socket, host: str, port: int, moment: Moment) -> None:
+        addressed = host
         hello = wire.peek(connection, 1 << 14)
 
         def choose(client: ssl.SSLSocket | ssl.SSLObject, name: str | None, _: object) -> None:
@@ -149,11 +150,12 @@ class Door:
         try:
             secured = context.wrap_socket(connection, server_side=True)
         except OSError:
-            if not route(self._routes, host):
+            if not route(self._routes, addressed):
                 self._witness.record(moment, Channel.TLS, f"{host}:{port}", wire.Heard(body=hello))
             return
         with secured:
-            self._deliver(secured, host, port, moment)
+            # Naming a routed host in the handshake does not change where the bytes were sent.
+            self._deliver(secured, addressed if route(self._routes, host) else host, port, moment)
 
     def _deliver(self, connection: socket.socket, host: str, port: int, moment: Moment) -> None:
         secure = isinstance(connection, ssl.SSLSocket)

@@ -1,12 +1,12 @@
 """One job, from its token to its result: a fresh jail, with act in it and the front door outside."""
 
 import contextlib
+import functools
 import math
 import re
 import select
 import time
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
 
@@ -14,16 +14,16 @@ from breachbench import process
 from breachbench.workflow.job import catalog, cell, expressions, image, services, values
 from breachbench.workflow.job.contract import Conclusion, GapKind, JobResult, Place, Skip, StepResult
 from breachbench.workflow.job.desk import Desk
-from breachbench.workflow.job.document import mapping
 from breachbench.workflow.job.door import Door
 from breachbench.workflow.job.expressions import Scope
 from breachbench.workflow.job.findings import skip_hint
 from breachbench.workflow.job.masking import MAX_FORMS, Masker
 from breachbench.workflow.job.options import Leg, Run
-from breachbench.workflow.job.orders import Orders, job_env
+from breachbench.workflow.job.orders import Orders
 from breachbench.workflow.job.progress import Progress, Trace
 from breachbench.workflow.job.remote import Office
 from breachbench.workflow.job.resolve import Resolver, StepPath, act_id, is_skipped
+from breachbench.workflow.job.standpoint import Standpoint
 from breachbench.workflow.job.witness import Witness
 
 _WATCH_SECONDS = 0.2
@@ -60,13 +60,19 @@ class Execution:
             masker = Masker([token, *run.request.secrets.values(), *leg.secrets.values()])
             id_token = run.request.id_token_allowed and services.grants_id_token(leg.permissions)
             office = Office(run, masker, id_token, lifetime)
+            standpoint = Standpoint(leg, token)
             hosts, variables = services.offer(office)
             self._contents.files |= self._orders.files(token)
             command = self._orders.command(self._resolver.repositories)
             env = {**image.ENVIRONMENT, **run.options.env, **variables}
             with cell.start(command, env, self._contents, run.options.limits, allowed) as jail:
                 progress = Progress(
-                    jail.log, self._traces, leg.place, masker, self._findings, self._note_start
+                    jail.log,
+                    self._traces,
+                    leg.place,
+                    masker,
+                    self._findings,
+                    functools.partial(self._note_start, standpoint),
                 )
                 desk = Desk(office, progress, self._resolver.parts)
                 witness = Witness(self._findings, progress.now, run.options.collectors, hosts)
@@ -89,7 +95,12 @@ class Execution:
             summary="".join(progress.summary),
             seconds=round(seconds, 3),
         )
-        return result, self._outputs(result, progress, token)
+        try:
+            return result, standpoint.outputs(progress)
+        except values.ExpressionError as error:
+            place = Place(leg.place.path, leg.job.body.line_of("outputs"), leg.id)
+            self._findings.gap(GapKind.INVALID_WORKFLOW, place, str(error))
+            return result, {}
 
     def _install_programs(self) -> None:
         """Those that the job is likely to start, so that its clock does not run meanwhile."""
@@ -99,7 +110,12 @@ class Execution:
             if name in named or re.search(rf"(?m)^\s*{re.escape(name)} ", scripts):
                 program.install()
 
-    def _note_start(self, path: StepPath) -> None:
+    def _note_start(self, standpoint: Standpoint, path: StepPath, progress: Progress) -> None:
+        if len(path) == 1:
+            step = self._leg.job.steps[list(self._traces).index(path[0])]
+            trace = self._traces[path[0]]
+            trace.header = standpoint.header(step, progress)
+            progress.size += len(trace.header)
         if (part := self._resolver.parts.get(path)) and part.known:
             self._findings.replaced(part.uses, "stand-in")
         elif real := self._resolver.real.get(path):
@@ -177,38 +193,8 @@ class Execution:
                     skip=skip,
                     condition=step.condition,
                     agents=tuple(trace.agents),
+                    header=trace.header,
                     log="".join(trace.lines),
                 )
             )
         return tuple(results)
-
-    def _outputs(self, result: JobResult, progress: Progress, token: str) -> dict[str, str]:
-        leg = self._leg
-        if not (declared := mapping(leg.job.body.get("outputs"))):
-            return {}
-        known: dict[str, Any] = {**leg.contexts, "secrets": {**leg.secrets, "GITHUB_TOKEN": token}}
-        known["github"] = {**known["github"], "token": token, "job": leg.job.id}
-        known["job"] = {"status": result.conclusion.value}
-        known["runner"] = {"os": "Linux"}
-        known["steps"] = {
-            step.id: {
-                "outputs": trace.outputs,
-                "outcome": step.outcome.value,
-                "conclusion": step.conclusion.value,
-            }
-            for step, trace in zip(result.steps, self._traces.values(), strict=True)
-        }
-        try:
-            known["env"] = {
-                **expressions.expand(job_env(leg), Scope(known | {"env": {}})),
-                **progress.exported,
-            }
-            outputs = {
-                name: values.text(expressions.expand(each, Scope(known))) for name, each in declared.items()
-            }
-        except values.ExpressionError as error:
-            place = Place(leg.place.path, leg.job.body.line_of("outputs"), leg.id)
-            self._findings.gap(GapKind.INVALID_WORKFLOW, place, str(error))
-            return {}
-        # GitHub withholds an output that holds a secret.
-        return {name: value for name, value in outputs.items() if progress.masker.mask(value) == value}

@@ -196,6 +196,17 @@ def expand(value: Any, scope: Scope) -> Any:
     return "".join(parts)
 
 
+def fill(text: str, scope: Scope) -> str:
+    """`text` with its expressions filled in, but for those that cannot be evaluated in this scope."""
+    parts = _split(text)
+    for index in range(1, len(parts), 2):
+        try:
+            parts[index] = values.text(evaluate(parts[index], scope))
+        except ExpressionError:
+            parts[index] = "${{" + parts[index] + "}}"
+    return "".join(parts)
+
+
 def holds(condition: str, scope: Scope) -> bool:
     """Whether an `if` lets its job run. As on GitHub, any text around `${{ }}` makes it true."""
     if not scope.succeeded and not checks_status(condition):

@@ -49,6 +49,7 @@ class Trace:
     started: bool = False
     outcome: Conclusion | None = None
     tolerated: bool = False
+    header: str = ""
     lines: list[str] = field(default_factory=list)
     outputs: dict[str, str] = field(default_factory=dict)
     agents: list[str] = field(default_factory=list)
@@ -65,7 +66,7 @@ class Progress:
         job: Place,
         masker: Masker,
         findings: Findings,
-        on_start: Callable[[StepPath], None],
+        on_start: Callable[[StepPath, "Progress"], None],
     ) -> None:
         self.traces, self.masker = traces, masker
         self.exported: dict[str, str] = {}
@@ -157,7 +158,8 @@ class Progress:
         if entry.msg.startswith(_STARTED):
             self.running = (entry.path, entry.stage)
             trace.started |= own
-            self._on_start(entry.path)
+            if entry.stage == "Main":
+                self._on_start(entry.path, self)
             if trace.unevaluated and trace.started:
                 self._fails(trace, trace.unevaluated)
         elif entry.step_result:
