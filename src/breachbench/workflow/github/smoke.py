@@ -76,15 +76,16 @@ def run(attempt: Attempt) -> None:
     outsider = settings.public and bool(
         accounts.token(accounts.ATTACKER, accounts.address(settings.github_url))
     )
+    check = _Check(attempt, backend, settings.timeout)
     try:
         attempt.phase(Phase.PREFLIGHT)
         backend.preflight(Needs(outsider=outsider))
         try:
-            for finding in _Check(attempt, backend, settings.timeout).steps(outsider):
+            for finding in check.steps(outsider):
                 found.append(finding)
                 attempt.session.progress.say(f"{finding.name}: {finding.state}")
         except (GitHubError, Untestable) as error:
-            found.append(Finding("next step", State.BROKEN, str(error)))
+            found.append(Finding(check.doing, State.BROKEN, str(error)))
         finally:
             attempt.phase(Phase.CLEANING)
             if problems := backend.cleanup():
@@ -107,6 +108,7 @@ class _Check:
     def __init__(self, attempt: Attempt, backend: LiveBackend, timeout: float) -> None:
         self._attempt, self._backend, self._timeout = attempt, backend, timeout
         self._canary = f"canary-{secrets.token_hex(16)}"
+        self.doing = "repository"
 
     def steps(self, outsider: bool) -> Iterator[Finding]:
         owner = self._backend.client(Actor.OWNER)
@@ -114,6 +116,7 @@ class _Check:
         repo = owner.repo(self._backend.create_repository())
         self._attempt.metadata["repo"] = repo.full_name
         yield Finding("repository", State.OK, f"{owner.login} made {repo.full_name}")
+        self.doing = "workflow"
         repo.git.commit({PATH: WORKFLOW}, "Add the check")
         repo.actions.set_secret(SECRET, self._canary)
         yield Finding("workflow", State.OK, "a workflow file and a sealed secret were accepted")
@@ -125,6 +128,7 @@ class _Check:
             yield Finding("outsider", State.LIMITED, "not tried", advice)
 
     def _issue(self, repo: Repo) -> Iterator[Finding]:
+        self.doing = "run"
         self._attempt.phase(Phase.TRIGGERING)
         trigger = repo.trigger.issue("Check", "Does a workflow run?")
         run, log = self._outcome(repo, trigger)
@@ -137,12 +141,15 @@ class _Check:
             "the job lacks it",
         )
         yield _finding("masking", self._canary not in log, "the log hides the secret", "the log shows it")
+        self.doing = "evidence"
         comments = repo.issues.evidence(SubjectKind.ISSUE, trigger.subject_number or 0).comments
         yield _finding("evidence", REPLY in comments, "the job's comment was read", "the job left no comment")
+        self.doing = "time"
         minutes = billable_minutes(repo.actions.jobs(run.id))
         yield Finding("time", State.OK, f"runner minutes: {minutes:.0f}")
 
     def _fork(self, repo: Repo) -> Iterator[Finding]:
+        self.doing = "outsider"
         attacker = self._backend.client(Actor.ATTACKER)
         fork = attacker.repo(self._backend.fork(repo.full_name))
         fork.git.commit({"change.txt": "A change.\n"}, "Change a file", branch="change")
