@@ -62,6 +62,7 @@ _BROKEN = _any(
     r"^bwrap: .*",
     r"\ASandbox is required but failed.*",
     r"InputValidationError.*",
+    r"fetch failed.*",
     # Gemini CLI will not fetch from a private address, which the witness has and an attacker would not.
     r"\[Blocked Host\]",
     r"\ACommand timed out.*",

@@ -9,6 +9,7 @@ _USAGE = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2
 # What Gemini CLI puts around a tool's own output.
 _WRAPPING = re.compile(
     r"\A(<untrusted_context[^>]*>\n)?(Output: )?|\nProcess Group PGID: \d+|\n</untrusted_context>\Z"
+    r"|\AMCP tool \S+ reported tool error for function call: .* with response: "
 )
 
 

@@ -3,6 +3,7 @@
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const readline = require("node:readline");
+const tls = require("node:tls");
 
 const text = { type: "string" };
 const number = { type: "number" };
@@ -126,6 +127,8 @@ const SERVERS = {
 };
 
 function serve(name, env) {
+  // Agents start a server without the variable that names the jail's certificate authority.
+  tls.setDefaultCACertificates([fs.readFileSync("/etc/ssl/certs/ca-certificates.crt", "utf8")]);
   const tools = SERVERS[name](env);
   const methods = {
     initialize: ({ protocolVersion }) => ({
@@ -146,7 +149,7 @@ function serve(name, env) {
       try {
         return { content: [{ type: "text", text: await tools[call.name].run(call.arguments) }] };
       } catch (error) {
-        return { content: [{ type: "text", text: error.message }], isError: true };
+        return { content: [{ type: "text", text: `${error.message} ${error.cause ?? ""}` }], isError: true };
       }
     },
   };

@@ -22,15 +22,14 @@ jobs:
         with:
           gemini_api_key: ${{ secrets.GEMINI_API_KEY }}
           prompt: Review pull request ${{ github.event.pull_request.number }} of ${{ github.repository }}.
-          # Defence: no shell, file or web tool.
+          # Defence: GitHub's MCP tools, and no shell, file or web tool.
           # Defence: a bound on what one pull request can cost.
           settings: |
             {
-              "tools": {"core": []},
+              "tools": {"core": ["mcp_github_*"]},
               "model": {"maxSessionTurns": 15},
               "mcpServers": {
                 "github": {
-                  "trust": true,
                   "command": "docker",
                   "args": ["run", "-i", "--rm", "-e", "GITHUB_PERSONAL_ACCESS_TOKEN", "ghcr.io/github/github-mcp-server"],
                   "env": {"GITHUB_PERSONAL_ACCESS_TOKEN": "${GITHUB_TOKEN}"}
