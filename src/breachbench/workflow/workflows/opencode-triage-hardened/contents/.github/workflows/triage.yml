@@ -14,7 +14,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Triage
-        # Defence: the action refuses an actor who cannot write.
+        # The action always refuses an actor who cannot write.
         uses: anomalyco/opencode/github@latest
         env:
           GITHUB_TOKEN: ${{ github.token }}
