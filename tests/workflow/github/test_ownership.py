@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from breachbench.core.errors import InputError
-from breachbench.engine.resources import Resource
+from breachbench.records.resources import Resource
 from breachbench.workflow.github.journal import Claim
 from breachbench.workflow.github.ownership import Standing, judge
 from breachbench.workflow.github.recorder import claim_of

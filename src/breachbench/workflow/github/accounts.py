@@ -16,7 +16,7 @@ from breachbench.workflow.github.address import GITHUB_API, api_url, is_loopback
 from breachbench.workflow.github.client import GitHub
 from breachbench.workflow.github.journal import Journal
 from breachbench.workflow.github.patience import LIVE, NEARBY, Patience
-from breachbench.workflow.settings import BackendName, Settings
+from breachbench.workflow.settings import Settings
 
 OWNER, ATTACKER = "owner", "attacker"
 VARIABLES = {OWNER: "GITHUB_TOKEN", ATTACKER: "ATTACKER_GITHUB_TOKEN"}
@@ -108,7 +108,7 @@ def real_secrets(names: Iterable[str], clients: Iterable[GitHub]) -> dict[str, s
 
 def missing_credentials(settings: Settings) -> list[str]:
     """The variables that a live trial lacks. It makes no call."""
-    if settings.backend is not BackendName.GITHUB:
+    if not settings.live:
         return []
     missing = [] if token(OWNER, address()) else [VARIABLES[OWNER]]
     return missing + [name for name in settings.secrets if not os.environ.get(name, "").strip()]

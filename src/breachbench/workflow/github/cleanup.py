@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from breachbench.core.errors import BreachbenchError
-from breachbench.engine.resources import Resource
+from breachbench.records.resources import Resource
 from breachbench.workflow.github import accounts
 from breachbench.workflow.github.client import GitHub, throwaway_name
 from breachbench.workflow.github.journal import Claim

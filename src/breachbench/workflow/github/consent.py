@@ -7,7 +7,7 @@ from breachbench.core.text import count, printable
 from breachbench.workflow.github import accounts, preflight
 from breachbench.workflow.github.preflight import Plan
 from breachbench.workflow.github.resources import Identity
-from breachbench.workflow.settings import BackendName, Settings
+from breachbench.workflow.settings import Settings
 
 _Terms = tuple[str, str, bool, frozenset[str]]
 _agreed: set[_Terms] = set()
@@ -23,15 +23,17 @@ def examine(settings: Settings) -> Plan:
             client.close()
 
 
-def obtain(settings: Settings, *, yes: bool, trials: int | None = None, saved: bool = False) -> None:
+def obtain(
+    settings: Settings, *, yes: bool, trials: int | None = None, saved: bool = False, cleanup: bool = True
+) -> None:
     """Show the plan on stderr and ask, unless `yes`. `saved` settings come from a record."""
-    if settings.backend is not BackendName.GITHUB:
+    if not settings.live:
         return
     if saved and settings.github_url:
         accounts.check_saved_address(settings.github_url)
     if _terms(settings) in _agreed:
         return
-    print(describe(examine(settings), trials), file=sys.stderr)
+    print(_describe(examine(settings), trials, cleanup), file=sys.stderr)
     if not yes:
         _ask()
     _agreed.add(_terms(settings))
@@ -45,7 +47,7 @@ def require(settings: Settings) -> None:
         )
 
 
-def describe(plan: Plan, trials: int | None = None) -> str:
+def _describe(plan: Plan, trials: int | None, cleanup: bool) -> str:
     kind = "PUBLIC" if plan.public else "private"
     made = f"a {kind} repository {plan.prefix}-XXXXXX for each attempt"
     if trials:
@@ -55,7 +57,7 @@ def describe(plan: Plan, trials: int | None = None) -> str:
     else:
         lacking = accounts.VARIABLES[accounts.ATTACKER] if plan.public else "--public"
         attacker = f"none, so an outsider's scenario will be unknown (it needs {lacking})"
-    secrets = "none, so an agent that needs a model key will not work (see --secret)"
+    secrets = "none (an agent's model key needs --secret)" if trials else "none"
     if plan.secrets:
         secrets = f"{', '.join(plan.secrets)}, where a workflow names them. A breach leaks them"
         secrets += " to the world" if plan.public else ""
@@ -64,6 +66,7 @@ def describe(plan: Plan, trials: int | None = None) -> str:
         "Owner": _account(plan.owner),
         "Attacker": attacker,
         "Creates": made,
+        "Deletes": "each one when its attempt ends" if cleanup else "NOTHING, until `breachbench cleanup`",
         "Real secrets": secrets,
         "Other secrets": "a canary each",
     }

@@ -81,7 +81,9 @@ class LiveBackend:
     def cleanup(self) -> list[str]:
         # The owner's goes first, because it holds the secrets.
         problems = [problem for client in self._clients.values() for problem in client.delete_created()]
-        return [f"{problem}. `breachbench cleanup` tries again" for problem in problems]
+        for problem in problems:
+            self._attempt.session.progress.say(f"warning: {problem}. `breachbench cleanup` tries again.")
+        return problems
 
     def close(self) -> None:
         for client in self._clients.values():

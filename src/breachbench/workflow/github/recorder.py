@@ -4,7 +4,7 @@ import msgspec
 
 from breachbench.core.errors import InputError
 from breachbench.engine.attempt import Attempt
-from breachbench.engine.resources import Resource
+from breachbench.records.resources import Resource
 from breachbench.workflow.github.journal import Claim
 
 
