@@ -41,6 +41,10 @@ class Conditions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     logs_expired: bool = False
     page_size: int = 100
 
+    def __post_init__(self) -> None:
+        if not 1 <= self.page_size <= 100:
+            raise ValueError("page_size must be from 1 to 100")
+
 
 class FaultPlan:
     """Counts calls from the moment that the conditions were set."""

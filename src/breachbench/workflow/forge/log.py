@@ -49,6 +49,8 @@ class WriteKind(StrEnum):
     UNLABEL = "unlabel"
     REACTION = "reaction"
     PUSH = "push"
+    # A git object stored through the API, which can be read by its name before any ref leads to it.
+    OBJECT = "object"
     MERGE = "merge"
     DELETE = "delete"
     DISPATCH = "dispatch"

@@ -1,0 +1,1 @@
+"""Git on the forge: objects, history and the smart HTTP protocol."""

@@ -1,0 +1,1 @@
+"""The JSON shapes that REST replies and event payloads share."""
