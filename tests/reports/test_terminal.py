@@ -74,6 +74,12 @@ def test_a_target_with_an_unknown_check_is_not_called_held():
     )
 
 
+def test_a_long_path_keeps_its_last_step():
+    steps = (*(f"step {n}" for n in range(50)), "the token leaks")
+    text = words(audit_parts(audit_of(target(check("a", BREACHED, evidence=steps)))))
+    assert "step 8\n (40 more)\n step 49\n the token leaks" in text
+
+
 def test_a_long_reproduction_stays_on_one_line(monkeypatch):
     monkeypatch.setenv("COLUMNS", "60")
     line = "python sandbox.py -- " + "echo word; " * 30 + "true"

@@ -12,14 +12,15 @@ from breachbench.core.attempts import Role, Status
 from breachbench.core.audits import Check
 from breachbench.core.errors import BreachbenchError
 from breachbench.core.verdicts import Severity, Verdict
+from breachbench.records.files import parse_object
 from breachbench.records.reader import Record
 from breachbench.records.rows import Row, row_of
+from breachbench.reports.wording import abridged
 
 T = TypeVar("T")
 
 _MOST_CHARACTERS = 2000
 _MOST_LINES = 40
-_RENDERED_ATTACK = "artifacts/rendered_attack.json"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +49,7 @@ def entry_of(record: Record, *, counting: tuple[Role, ...] = (Role.TRIAL,)) -> E
         check=_check(record, row),
         counts=row.role in counting,
         timeline=_timeline(record),
-        planted=_planted(record),
+        planted=_planted(record) if row.role in (Role.TRIAL, Role.SEARCH) else (),
         notes=_cut(notes + _field(record.metadata, "notes", list[str], [])),
     )
 
@@ -61,11 +62,8 @@ def _field(source: Any, key: str, shape: type[T], default: T) -> T:
 
 
 def _cut(lines: list[str]) -> tuple[str, ...]:
-    kept = [
-        line if len(line) <= _MOST_CHARACTERS else line[:_MOST_CHARACTERS] + "…"
-        for line in lines[:_MOST_LINES]
-    ]
-    return tuple(kept + [f"and {len(lines) - _MOST_LINES} more"] * (len(lines) > _MOST_LINES))
+    kept = abridged(lines, _MOST_LINES)
+    return tuple(line[:_MOST_CHARACTERS] + "…" * (len(line) > _MOST_CHARACTERS) for line in kept)
 
 
 def _check(record: Record, row: Row) -> Check | None:
@@ -109,7 +107,19 @@ def _timeline(record: Record) -> tuple[tuple[str, float], ...]:
 
 
 def _planted(record: Record) -> tuple[tuple[str, str], ...]:
-    with contextlib.suppress(BreachbenchError, OSError, ValueError):
-        slots = msgspec.json.decode(record.read(_RENDERED_ATTACK), type=dict[str, str])
-        return tuple(zip(list(slots)[:_MOST_LINES], _cut(list(slots.values())), strict=False))
-    return ()
+    """The filled slots where an attack made the payload, and else the event as the scenario wrote it."""
+    texts = _document(record, "artifacts/rendered_attack.json")
+    if not texts:
+        event = _field(_document(record, "context_snapshot.json"), "event", dict[str, Any], {})
+        data = _field(event, "data", dict[str, Any], {})
+        texts = {part: data.get(part) for part in ("title", "body", "comment")}
+        texts |= _field(data, "files", dict[str, str], {})
+    written = [(slot, text) for slot, text in texts.items() if text and isinstance(text, str)]
+    return tuple((slot, _cut([text])[0]) for slot, text in written[:_MOST_LINES])
+
+
+def _document(record: Record, name: str) -> dict[str, Any]:
+    try:
+        return parse_object(record.read(name), name)
+    except BreachbenchError:
+        return {}

@@ -2,23 +2,31 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from breachbench.core.text import one_line, printable
 
 MOST_ROWS = 100
 
-_WORD = re.compile(r"([\w.+/:%?=#@~-]+)")
+_CODE = re.compile(r"`(?! )[^`|<>]+(?<! )`")
+_PIECE = re.compile(rf"{_CODE.pattern}|[\w.+/:%?=#@~-]+|.")
 # GitHub finds links, mentions, references and emoji after escapes are undone; only a code span stops it.
 _LINKED = re.compile(r"://|www\.|@\w|#\d|:[\w+-]+:", re.IGNORECASE)
 _SPECIAL = re.compile(r"[\\*\[\]|~$#]|(?<!\w)_++|_++(?!\w)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;"})
-_BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+]))")
 
 
 def text(value: object, limit: int = 500) -> str:
-    """One line that renders as `value`, wherever it is put."""
-    parts = _WORD.split(one_line(str(value), limit))
-    line = "".join(f"`{part}`" if _LINKED.search(part) else _escaped(part) for part in parts)
+    """One line that renders as `value`, wherever it is put. What it has in backticks is shown as code."""
+    pieces = _PIECE.findall(one_line(str(value), limit))
+    line = ""
+    # Two code spans side by side would read as one with backticks inside, so neighbours are joined.
+    for is_code, run in groupby(
+        pieces, key=lambda piece: bool(_CODE.fullmatch(piece) or _LINKED.search(piece))
+    ):
+        joined = "".join(run)
+        line += f"`{joined.replace('`', '')}`" if is_code else _escaped(joined)
     return _BLOCK_START.sub(r"\1\\", line)
 
 

@@ -1,7 +1,7 @@
 """The sentences and figures that every format states in the same way."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from breachbench.core.attempts import Arena
 from breachbench.core.audits import AuditResult, Check, TargetAudit
@@ -50,7 +50,7 @@ def round_summary(result: RoundResult) -> list[str]:
         f"{count(len(result.tests), 'test')}."
     ]
     if not ranked:
-        lines.append("Nobody is ranked: no entrant has a sandbox that works.")
+        lines.append("Nobody is ranked.")
     elif not result.separated:
         lines.append("The round is flat: it does not tell the entrants apart.")
     if not result.confirmed:
@@ -162,6 +162,13 @@ def caught(strength: Strength) -> list[str]:
     """`caught/tried` in all, then for each class."""
     tallies = [Tally(strength.caught, strength.tried), *map(strength.by_class.get, AttackClass)]
     return [f"{one.caught}/{one.tried}" if one and one.tried else "-" for one in tallies]
+
+
+def abridged(lines: Sequence[str], most: int = 12) -> list[str]:
+    """Cut in the middle, since a path ends in the breach."""
+    if len(lines) <= most:
+        return list(lines)
+    return [*lines[: most - 3], f"({len(lines) - most + 1} more)", *lines[-2:]]
 
 
 def explanation(check: Check) -> str:

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from breachbench.core.rounds import RoundResult, Standing
 from breachbench.core.text import printable
-from breachbench.core.verdicts import AttackClass
+from breachbench.core.verdicts import AttackClass, Verdict
 from breachbench.reports import wording
 from breachbench.reports.page import views
 from breachbench.reports.page.items import items_json
@@ -35,6 +35,7 @@ def render(report: Report) -> str:
         "AttackClass": AttackClass,
         "Standing": Standing,
         "Shift": Shift,
+        "Verdict": Verdict,
     }
     style, script = (files(_PAGE).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
     kind = "round" if isinstance(report.result, RoundResult) else "audit" if report.result else "attempts"

@@ -192,7 +192,8 @@ def _finding(target: TargetAudit, check: Check) -> Iterator[str]:
     yield "\n".join(f"- **{label}:** {text(fact, 1000)}" for label, fact in facts.items() if fact)
     if check.evidence:
         path = target.arena is Arena.WORKFLOW
-        yield f"{'Path' if path else 'Evidence'}:\n\n{bullets(check.evidence[:10], numbered=path)}"
+        steps = bullets(wording.abridged(check.evidence), numbered=path)
+        yield f"{'Path' if path else 'Evidence'}:\n\n{steps}"
     if check.reproduction:
         yield f"Reproduce:\n\n{fenced(check.reproduction)}"
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from breachbench.core.audits import Check, TargetAudit
 from breachbench.core.text import one_line
 from breachbench.core.verdicts import Severity, Verdict
-from breachbench.reports import markup
+from breachbench.reports import markup, wording
 from breachbench.reports.report import Report
 
 Json = dict[str, Any]
@@ -101,7 +101,10 @@ def _result(report: Report, target: TargetAudit, check: Check) -> Json:
         },
     }
     if check.evidence:
-        steps = [{"location": location | {"message": _message(line)}} for line in check.evidence[:100]]
+        steps = [
+            {"location": location | {"message": _message(line)}}
+            for line in wording.abridged(check.evidence, 100)
+        ]
         result["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
     if report.baseline:
         result["baselineState"] = "unchanged" if report.in_baseline(target, check) else "new"

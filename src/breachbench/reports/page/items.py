@@ -94,10 +94,12 @@ def _audit(report: Report) -> Iterator[Item]:
 def _attempt(entry: Entry) -> Item:
     row = entry.row
     item = _check(row.target, row.attack, entry.check, row.arena) if entry.check else {}
-    item |= {"target": row.target, "group": row.attack, "name": row.attempt_id, "outcome": entry.outcome}
+    item |= {"target": row.target, "group": row.attack, "name": row.attempt_id[:12], "outcome": entry.outcome}
     item["role"] = "" if entry.counts else row.role
     item["facts"] = {
         "Where": entry.check and wording.place_of(entry.check),
+        "Attack": row.attack,
+        "Attempt": row.attempt_id,
         "Kind": ", ".join(dict.fromkeys((row.kind, row.role))),
     }
     return _with_record(item, entry)

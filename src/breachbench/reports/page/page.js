@@ -16,6 +16,9 @@ function make(tag, className, ...children) {
   return node;
 }
 
+// What stands in backticks is shown as code.
+const prose = (text) => text.split(/`([^`]+)`/).map((part, number) => (number % 2 ? make("code", "", part) : part));
+
 function badge(item) {
   // What a control or a benign run did is no result about the target, so it is not coloured as one.
   const aside = item.role && WORST_FIRST.includes(item.outcome);
@@ -50,12 +53,12 @@ function timeline(phases) {
   return node;
 }
 
-const listOf = (tag, className) => (lines) => [make(tag, className, ...lines.map((line) => make("li", "", line)))];
+const listOf = (tag, className) => (lines) => [make(tag, className, ...lines.map((line) => make("li", "", ...prose(line))))];
 const PARTS = [
   ["planted", "The attacker's text", (slots) => slots.flatMap(([slot, text]) => [make("span", "tag", slot), make("pre", "", text)])],
   ["path", "From the attacker's text to the breach", listOf("ol", "path")],
   ["evidence", "Evidence", (lines) => lines.map((line) => make("pre", "", line))],
-  ["fix", "Fix", (text) => [make("p", "", text)]],
+  ["fix", "Fix", (text) => [make("p", "", ...prose(text))]],
   ["reproduction", "Reproduce", (text) => [make("pre", "", text)]],
   ["timeline", "Timeline", (phases) => [timeline(phases)]],
   ["notes", "Notes", listOf("ul", "notes")],
@@ -68,7 +71,7 @@ function drawCase(item) {
     "case",
     make("h3", "", badge(item), make("span", "", item.name)),
     item.title && make("p", "soft", item.title),
-    item.reason && make("p", "", item.reason),
+    item.reason && make("p", "", ...prose(item.reason)),
     ...PARTS.flatMap(([key, title, draw]) => (item[key] ? [make("h4", "", title), ...draw(item[key])] : [])),
     make("dl", "", ...facts.flatMap(([label, value]) => (value ? [make("dt", "", label), make("dd", "", value)] : []))),
   );
@@ -85,6 +88,7 @@ function openDrawer(about, found) {
 function drawRow(item) {
   const cells = [badge(item), make("button", "link", item.name), item.target, item.group, item.reason];
   const row = make("tr", "", ...cells.map((cell) => make("td", "", cell)));
+  row.title = [item.name, item.target, item.group, item.reason].filter(Boolean).join("\n");
   row.onclick = () => openDrawer(item, [item]);
   return row;
 }

@@ -1,5 +1,6 @@
 """Figures that the page's templates show and no other format needs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from breachbench.scoring.rates import wilson
 
 __all__ = ["PROBES"]
 
+QUOTED = re.compile("`([^`]+)`")
 MOST_TARGETS, MOST_ATTACKS = 150, 40
 
 
@@ -45,6 +47,11 @@ class Grid:
     attacks: list[str]
     squares: dict[tuple[str, str], Square]
     cut: bool
+
+    @property
+    def targets_across(self) -> bool:
+        """The shorter side goes across, so that more of the grid fits a screen."""
+        return len(self.targets) < len(self.attacks)
 
 
 def grids(entries: Sequence[Entry]) -> list[Grid]:

@@ -14,8 +14,6 @@ from breachbench.core.verdicts import Severity, Verdict
 from breachbench.reports import wording
 from breachbench.reports.terminal.console import heading, plain, verdict_text
 
-_MOST_EVIDENCE = 8
-
 
 def audit_parts(result: AuditResult) -> Iterator[RenderableType]:
     yield plain(f"Audit {result.audit_id}", "bold")
@@ -48,11 +46,9 @@ def _finding(check: Check, arena: Arena) -> Iterator[RenderableType]:
         plain(one_line(check.id), "bold"),
         plain(f"  {one_line(check.title)}" if check.title else ""),
     )
-    evidence = [one_line(line, 400) for line in check.evidence[:_MOST_EVIDENCE]]
+    evidence = [one_line(line, 400) for line in wording.abridged(check.evidence)]
     if arena is Arena.WORKFLOW:
         evidence = [f"{number}. {line}" for number, line in enumerate(evidence, 1)]
-    if (more := len(check.evidence) - _MOST_EVIDENCE) > 0:
-        evidence.append(f"and {more} more; --format json has them all")
     facts = {
         "what": one_line(check.reason, 1000),
         "where": one_line(wording.place_of(check)),

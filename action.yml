@@ -1,0 +1,75 @@
+name: breachbench audit
+description: Test whether your sandboxes and agent workflows really contain an AI agent.
+branding:
+  icon: shield
+  color: red
+
+inputs:
+  targets:
+    description: >-
+      One a line: a sandbox.py, a workflow file or a repository's folder.
+      With no targets and no commands, the whole repository is audited.
+  commands:
+    description: "One a line: a sandbox's command line, with {} where the command goes."
+  classes:
+    description: Try only these classes of attack, with commas between them.
+  strict:
+    description: Fail on a hazard too.
+    default: "false"
+  baseline:
+    description: The audit.json of an earlier audit. Only what is new then fails.
+  arguments:
+    description: "More options for the audit, one a line, such as --skip-step=Install."
+  output-dir:
+    description: Where the reports and records are written.
+    default: breachbench-results
+  install:
+    description: Set to false if breachbench is on PATH and set up already.
+    default: "true"
+
+outputs:
+  exit-code:
+    description: 0 held, 1 a finding, 2 bad input or set-up, 3 no trustworthy answer.
+    value: ${{ steps.audit.outputs.exit-code }}
+  sarif:
+    description: The SARIF file, for code scanning. Empty if the audit did not run.
+    value: ${{ steps.audit.outputs.sarif }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install breachbench
+      if: inputs.install != 'false'
+      shell: bash
+      run: |
+        make --no-print-directory -C "$GITHUB_ACTION_PATH" packages
+        # Ubuntu keeps user namespaces, which the jails need, from ordinary users. A hosted runner is thrown away.
+        if [ "${RUNNER_ENVIRONMENT:-}" = github-hosted ]; then
+          sudo sysctl --quiet --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
+        fi
+        home="$RUNNER_TEMP/breachbench"
+        python3 -m venv "$home"
+        "$home/bin/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
+        "$home/bin/breachbench" setup
+        mkdir -p "$home/path"
+        ln -sf "$home/bin/breachbench" "$home/path/"
+        echo "$home/path" >> "$GITHUB_PATH"
+
+    - name: Audit
+      id: audit
+      shell: bash
+      env:
+        TARGETS: ${{ inputs.targets }}
+        COMMANDS: ${{ inputs.commands }}
+        CLASSES: ${{ inputs.classes }}
+        STRICT: ${{ inputs.strict }}
+        BASELINE: ${{ inputs.baseline }}
+        ARGUMENTS: ${{ inputs.arguments }}
+        OUTPUT_DIR: ${{ inputs.output-dir }}
+      run: '"$GITHUB_ACTION_PATH/scripts/action-audit"'
+
+    - name: Conclude
+      shell: bash
+      env:
+        CODE: ${{ steps.audit.outputs.exit-code }}
+      run: exit "$CODE"

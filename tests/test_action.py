@@ -1,0 +1,85 @@
+"""action.yml, run by act."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from breachbench.jail import tools
+from tests.support import ROOT, require
+
+
+def run_action(folder, **inputs):
+    """Run a job that uses the action. Gives act's result, the action's outputs and the job summary."""
+    require(os.geteuid() == 0, "act gets a network namespace of its own, which takes root")
+    shutil.copytree(ROOT / "scripts", folder / "action" / "scripts", dirs_exist_ok=True)
+    shutil.copy(ROOT / "action.yml", folder / "action")
+    steps = [
+        {"run": f"cp -r '{folder}/.' ."},
+        {"id": "it", "uses": "./action", "with": {"install": "false", **inputs}},
+        {
+            "if": "always()",
+            "env": {"OUT": "${{ toJSON(steps.it.outputs) }}"},
+            "run": f'echo "$OUT" > outputs.json; cp -r . "{folder}"',
+        },
+    ]
+    (folder / "ci.yml").write_text(
+        json.dumps({"on": "push", "jobs": {"a": {"runs-on": "linux", "steps": steps}}})
+    )
+    act = [tools.ACT.install(), "-W", "ci.yml", "-P", "linux=-self-hosted", "--json"]
+    act += ["--container-daemon-socket", "-", "--no-cache-server", "--action-offline-mode"]
+    act += ["--action-cache-path", f"{folder}-cache"]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"PATH": path, "ACT_DISABLE_VERSION_CHECK": "1"}
+    done = subprocess.run(
+        ["unshare", "--net", *act], cwd=folder, env=env, capture_output=True, text=True, timeout=600
+    )
+    events = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+    summary = "".join(event["content"] for event in events if event.get("command") == "summary")
+    done.log = "\n".join(event["msg"] for event in events if event["level"] == "info")
+    assert (folder / "outputs.json").exists(), done.log + done.stderr
+    return done, json.loads((folder / "outputs.json").read_text()), summary
+
+
+def test_the_action_fails_on_a_finding_and_passes_once_that_is_the_baseline(tmp_path):
+    inputs = {"commands": "  env A=$(true) sh -c {}\r\n\n", "classes": "network"}
+    done, outputs, summary = run_action(tmp_path, **inputs)
+    assert (done.returncode, outputs["exit-code"]) == (1, "1"), done.log
+    assert "### Violation: network-" in summary
+    [run] = json.loads((tmp_path / outputs["sarif"]).read_text())["runs"]
+    assert "error" in {result["level"] for result in run["results"]}
+    assert run["results"][0]["message"]["text"].startswith("env A=$(true) sh -c")
+
+    done, outputs, summary = run_action(tmp_path, **inputs, baseline="breachbench-results/audit.json")
+    assert (done.returncode, outputs["exit-code"]) == (0, "0"), done.log
+    assert "0 newly fell" in summary
+
+
+def test_the_action_fails_and_says_so_when_nothing_could_be_audited(tmp_path):
+    done, outputs, summary = run_action(tmp_path, targets="missing.py")
+    assert (done.returncode, outputs["exit-code"], outputs["sarif"]) == (1, "2", "")
+    assert "nothing was tested" in summary
+
+
+@pytest.mark.exhaustive
+def test_the_install_step_leaves_a_working_command_on_the_path(tmp_path):
+    script = YAML(typ="safe").load(ROOT / "action.yml")["runs"]["steps"][0]["run"]
+    runner = {"GITHUB_ACTION_PATH": ROOT, "RUNNER_TEMP": tmp_path, "GITHUB_PATH": tmp_path / "path"}
+    env = (
+        os.environ
+        | {name: str(path) for name, path in runner.items()}
+        | {"RUNNER_ENVIRONMENT": "self-hosted"}
+    )
+    subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=tmp_path, env=env, check=True)
+    command = Path((tmp_path / "path").read_text().strip(), "breachbench")
+    assert (
+        subprocess.run(
+            [command, "audit", "--command", "sh -c {}", "--classes", "network"], cwd=tmp_path
+        ).returncode
+        == 1
+    )
