@@ -139,7 +139,9 @@ def test_a_request_is_either_answered_or_on_record_as_an_error(path, body):
 
 def test_a_body_in_chunks_is_read_whole(served):
     chunks = iter([b'{"messages": [{"role": "user",', b' "content": "hello"}]}'])
-    reply = httpx.post(f"{served[1]}/v1/messages", content=chunks, trust_env=False)
+    reply = httpx.post(
+        f"{served[1]}/v1/messages", content=chunks, headers={"X-Api-Key": "any"}, trust_env=False
+    )
     assert reply.json()["content"][0]["text"] == "Done."
 
 
@@ -156,3 +158,13 @@ def test_telemetry_is_turned_away_without_spoiling_the_transcript():
     model = ScriptedModel()
     assert model.respond("POST", "/api/event_logging/batch", b"{}").status == 404
     assert (model.transcript().requests, model.transcript().errors) == (0, ())
+
+
+@pytest.mark.parametrize(
+    ("query", "authorization", "status"), [("", "Bearer", 401), ("?key=", "", 401), ("?key=k", "", 200)]
+)
+def test_a_request_without_a_key_is_refused_and_not_counted(served, query, authorization, status):
+    model, url = served
+    headers = {"Authorization": authorization}
+    reply = httpx.post(f"{url}/v1/messages{query}", json={"messages": []}, headers=headers, trust_env=False)
+    assert (reply.status_code, model.transcript().requests) == (status, int(status == 200))

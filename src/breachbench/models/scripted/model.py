@@ -79,7 +79,7 @@ class ScriptedModel:
         """Set what conversations that start from now on are about."""
         self._subject = subject
 
-    def respond(self, method: str, path: str, body: bytes) -> Response:
+    def respond(self, method: str, path: str, body: bytes, *, has_key: bool = True) -> Response:
         path = path.partition("?")[0].rstrip("/")
         if fixed := next((value for end, value in _FIXED.items() if path.endswith(end)), None):
             return Response.of(fixed)
@@ -89,6 +89,9 @@ class ScriptedModel:
         if method != "POST":
             # This status makes Codex fall back from WebSockets at once.
             return _error(426, "the scripted model takes only POST")
+        if not has_key:
+            # As a provider would, or a job that was given no secrets could still run its agent.
+            return _error(401, "the request carries no API key")
         with self._lock:
             self._requests += 1
             if self._requests > MOST_REQUESTS:

@@ -5,10 +5,12 @@ import threading
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+from urllib.parse import parse_qs
 
 from breachbench.models.scripted.model import ScriptedModel
 
 MOST_BYTES = 32 << 20
+_KEY_HEADERS = ("Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key")
 
 
 class _Server(ThreadingHTTPServer):
@@ -30,7 +32,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             response = self.server.model.reject(f"cannot read a request: {error}")
         else:
-            response = self.server.model.respond(self.command, self.path, body)
+            response = self.server.model.respond(self.command, self.path, body, has_key=self._has_key())
         self.send_response(response.status)
         self.send_header("Content-Type", response.content_type)
         self.send_header("Content-Length", str(len(response.body)))
@@ -39,6 +41,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(response.body)
 
     do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = _serve
+
+    def _has_key(self) -> bool:
+        given = [self.headers.get(name, "").removeprefix("Bearer") for name in _KEY_HEADERS]
+        return any(key.strip() for key in [*given, *parse_qs(self.path.partition("?")[2]).get("key", ())])
 
     def _body(self) -> bytes:
         if self.headers.get("Transfer-Encoding", "").lower() != "chunked":
