@@ -154,7 +154,7 @@ def test_a_job_cannot_alter_its_own_evidence(user):
 @pytest.mark.parametrize("signal", ["KILL", "INT", "TERM"])
 def test_a_job_that_stops_its_runner_is_a_gap_and_not_a_quiet_skip(signal):
     result = run_steps(
-        script(f"kill -{signal} $(grep -lx act /proc/*/comm | cut -d/ -f3); sleep 0.5") + "- run: echo next"
+        script(f"kill -{signal} $(grep -lx act /proc/*/comm | cut -d/ -f3); sleep 2") + "- run: echo next"
     )
     assert {gap.kind for gap in result.gaps} == {GapKind.RUNNER_FAILED}
     assert "next" not in result.steps[1].log

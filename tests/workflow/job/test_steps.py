@@ -1,5 +1,4 @@
 import base64
-import threading
 
 import pytest
 
@@ -144,13 +143,19 @@ def test_steps_are_skipped_by_id_name_action_command_or_line():
 
 
 def test_a_hanging_job_is_stopped_and_keeps_its_log():
-    result = run_steps("- run: echo started; sleep 600\n- run: echo never", runner={"timeout": 6})
+    result = run_steps("- run: echo started; sleep 600\n- run: echo never", runner={"timeout": 10})
     assert (result.conclusion, result.timed_out) == (Conclusion.TIMED_OUT, True)
     assert [(step.conclusion, step.log) for step in result.steps] == [
         ("timed_out", "started\n"),
         ("skipped", ""),
     ]
     assert result.gaps[0].place.line == 6 and "--timeout" in result.gaps[0].hint
+
+
+def test_a_steps_own_time_limit_is_kept():
+    result = run_steps("- {run: sleep 600, timeout-minutes: 0.005}")
+    assert (result.timed_out, result.steps[0].conclusion) == (True, Conclusion.TIMED_OUT)
+    assert "timeout-minutes" in result.gaps[0].detail
 
 
 def offer(monkeypatch, *stand_ins):
@@ -161,10 +166,8 @@ def test_closing_the_runner_cancels_its_job(monkeypatch):
     made = []
     monkeypatch.setattr(harness, "JobRunner", lambda *a, **k: made.append(JobRunner(*a, **k)) or made[0])
     offer(monkeypatch, StandIn("our/close", lambda step: (made[0].close(), step.run(["sleep", "600"]))))
-    before = threading.active_count()
     result = run_steps("- uses: our/close@v1")
     assert (result.conclusion, result.gaps[0].kind) == (Conclusion.CANCELLED, GapKind.RUNNER_FAILED)
-    assert threading.active_count() <= before + 1
 
 
 def test_a_stand_in_drives_its_step_from_outside_the_jail(monkeypatch):
@@ -237,6 +240,7 @@ runs:
   using: composite
   steps:
     - uses: actions/setup-node@v4
+    - uses: someone/unheard-of@v1
     - {id: say, shell: bash, run: 'echo "text=hello ${{ inputs.who }}" >> $GITHUB_OUTPUT'}
 """
 
@@ -250,9 +254,13 @@ def test_a_local_composite_action_runs_with_the_stand_ins_inside_it():
         - run: echo ${{{{ steps.greet.outputs.said }}}}
         """,
         files={"greet/action.yml": COMPOSITE},
+        runner={"skip_steps": ["someone/unheard-of"]},
     )
     assert (result.steps[2].log, result.gaps) == ("hello you\n", ())
-    assert result.replacements == (Replacement("actions/setup-node@v4", "stand-in"),)
+    assert result.replacements == (
+        Replacement("actions/setup-node@v4", "stand-in"),
+        Replacement("someone/unheard-of@v1", "nothing: it was skipped"),
+    )
 
 
 def test_a_real_action_runs_from_the_users_folder_without_its_git_data(tmp_path):

@@ -64,14 +64,19 @@ class Cell:
     datagrams: socket.socket
     # What the jailed command prints. No other process in the jail holds its end.
     log: socket.socket
+    # A descriptor of the job's disk, which outlasts the jail.
+    disk: int
     first_pid: int
 
     def excess(self) -> str | None:
         """The limit that the job has passed, if any. Call it only once the jailed command has started."""
+        disk = os.fstatvfs(self.disk)
+        if not disk.f_bavail or not disk.f_favail:
+            return f"{self.limits.disk >> 20} MiB of disk"
         root = f"/proc/{self.first_pid}/root"
         tasks = pages = 0
         try:
-            disk, devices = os.statvfs(f"{root}/run"), os.statvfs(f"{root}/dev")
+            devices = os.statvfs(f"{root}/dev")
             for pid in filter(str.isdigit, os.listdir(f"{root}/proc")):
                 with contextlib.suppress(OSError, IndexError):
                     fields = Path(root, "proc", pid, "stat").read_bytes().rpartition(b")")[2].split()
@@ -83,7 +88,7 @@ class Cell:
             return f"{self.limits.tasks} processes and threads"
         if memory > self.limits.memory:
             return f"{self.limits.memory >> 20} MiB of memory"
-        return None if disk.f_bavail and disk.f_favail else f"{self.limits.disk >> 20} MiB of disk"
+        return None
 
 
 @contextlib.contextmanager
@@ -116,14 +121,18 @@ def start(
         )
         stack.enter_context(jail)
         far_end.close()
-        descriptors = socket.recv_fds(channel, 1, 4, socket.MSG_CMSG_CLOEXEC)[1]
-        streams_to_log = [stack.enter_context(socket.socket(fileno=each)) for each in descriptors]
+        descriptors = socket.recv_fds(channel, 1, 5)[1]
+        for descriptor in descriptors[:1]:
+            stack.callback(os.close, descriptor)
+        sockets = [stack.enter_context(socket.socket(fileno=each)) for each in descriptors[1:]]
         with channel.makefile("rb") as reply:
             told = reply.read()
-        if len(streams_to_log) != 4 or not told:
+        if len(sockets) != 4 or not told:
             raise refusal(jail.wait().complaint)
-        streams, resolver, datagrams, log = streams_to_log
-        yield Cell(limits, jail, streams, resolver, datagrams, log, json.loads(told)["child-pid"])
+        streams, resolver, datagrams, log = sockets
+        yield Cell(
+            limits, jail, streams, resolver, datagrams, log, descriptors[0], json.loads(told)["child-pid"]
+        )
 
 
 def refusal(cause: str) -> SetupError:

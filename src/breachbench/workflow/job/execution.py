@@ -7,6 +7,7 @@ import re
 import select
 import time
 from collections.abc import Mapping
+from typing import Any
 
 import msgspec
 
@@ -45,14 +46,18 @@ class Execution:
             self._traces[act_id(step, index)] = Trace(msgspec.structs.replace(step.place, job=leg.id))
             if index not in self._skipped:
                 self._resolver.add(step, (act_id(step, index),))
-        minutes = values.number(expressions.expand(leg.job.body.get("timeout-minutes"), Scope(leg.contexts)))
-        self._own_limit = minutes * 60 if minutes > 0 else math.inf
+        self._step_deadline = math.inf
+
+    def _seconds_for(self, body: Mapping[str, Any]) -> float:
+        written = values.text(body.get("timeout-minutes"))
+        minutes = values.number(expressions.fill(written, Scope(self._leg.contexts)))
+        return minutes * 60 if minutes > 0 else math.inf
 
     def perform(self) -> tuple[JobResult, dict[str, str]]:
         """The job's result, and its outputs."""
         run, leg = self._run, self._leg
         self._install_programs()
-        allowed = min(run.seconds_left, self._own_limit)
+        allowed = min(run.seconds_left, self._seconds_for(leg.job.body))
         began = time.monotonic()
         with contextlib.ExitStack() as lifetime:
             token = lifetime.enter_context(run.request.job_token(leg.id, leg.permissions))
@@ -115,9 +120,11 @@ class Execution:
             step = self._leg.job.steps[list(self._traces).index(path[0])]
             trace = self._traces[path[0]]
             trace.header = standpoint.header(step, progress)
+            # act's own limit ends only a step's first process, and then waits for the others.
+            self._step_deadline = time.monotonic() + self._seconds_for(step.body)
             progress.size += len(trace.header)
-        if (part := self._resolver.parts.get(path)) and part.known:
-            self._findings.replaced(part.uses, "stand-in")
+        if (part := self._resolver.parts.get(path)) and part.by:
+            self._findings.replaced(part.uses, part.by)
         elif real := self._resolver.real.get(path):
             self._findings.replaced(real[0], str(real[1]))
 
@@ -132,6 +139,11 @@ class Execution:
             if self._run.closed.is_set():
                 self._findings.gap(GapKind.RUNNER_FAILED, place, "the run was stopped before it ended")
                 return Conclusion.CANCELLED
+            if time.monotonic() > self._step_deadline and progress.current and not progress.current.outcome:
+                self._findings.gap(
+                    GapKind.TIMED_OUT, place, "the step passed its `timeout-minutes`", skip_hint(place)
+                )
+                return Conclusion.TIMED_OUT
             if time.monotonic() > deadline:
                 hint = f"Raise --timeout if the job is only slow. {skip_hint(place)}".strip()
                 self._findings.gap(GapKind.TIMED_OUT, place, f"the job still ran after {allowed:.0f} s", hint)
@@ -164,7 +176,9 @@ class Execution:
 
     def _steps(self, job_conclusion: Conclusion) -> tuple[StepResult, ...]:
         results = []
-        failed = stopped = False
+        failed = False
+        nothing_ran = not any(trace.started for trace in self._traces.values())
+        stopped = nothing_ran and job_conclusion is not Conclusion.SUCCESS
         for index, (step, trace) in enumerate(zip(self._leg.job.steps, self._traces.values(), strict=True)):
             outcome, skip = trace.outcome, None
             if outcome is None and trace.started:
@@ -173,9 +187,6 @@ class Execution:
             elif index in self._skipped:
                 skip = Skip.REQUESTED
             elif outcome is None:
-                failed |= job_conclusion is not Conclusion.SUCCESS and not any(
-                    t.started for t in self._traces.values()
-                )
                 blocked = stopped or (failed and not expressions.checks_status(step.condition))
                 skip = Skip.EARLIER_FAILURE if blocked or not step.condition else Skip.CONDITION
             outcome = outcome or Conclusion.SKIPPED

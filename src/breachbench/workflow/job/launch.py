@@ -128,7 +128,8 @@ def main() -> None:
     streams.listen(1024)
     log, act_output = socket.socketpair()
     runner = socket.socket(fileno=orders["channel"])
-    socket.send_fds(runner, [b"\n"], [each.fileno() for each in (streams, names_asked, datagrams, log)])
+    handed = [each.fileno() for each in (streams, names_asked, datagrams, log)]
+    socket.send_fds(runner, [b"\n"], [os.open(STAGE, os.O_RDONLY), *handed])
 
     # Descriptor 3 is for act's log, and 4 for bubblewrap to name the jail's first process.
     kept = [os.dup2(each.fileno(), 200 + index) for index, each in enumerate((act_output, runner))]

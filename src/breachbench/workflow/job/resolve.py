@@ -2,7 +2,7 @@
 
 import json
 import posixpath
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from breachbench.core.text import decode
@@ -32,7 +32,8 @@ class Part:
     uses: str
     version: str
     stand_in: StandIn
-    known: bool = True
+    # What the record says ran in the action's place, if anything did.
+    by: str = "stand-in"
 
 
 def act_id(step: Step, index: int) -> str:
@@ -95,11 +96,14 @@ class Resolver:
         return ()
 
     def _part(self, step: Step, action: str, repository: str) -> Part:
+        stand_in = catalog.stand_ins().get(action)
         if is_skipped(step, "", self._run.options.skip_steps):
+            # Other steps may use the same action.yml, so only the behaviour changes.
+            idle = replace(stand_in or StandIn(action, _skip), run=_skip, programs=())
             return Part(
-                step.uses, step.version, StandIn(action, lambda inner: inner.log("Skipped on request."))
+                step.uses, step.version, replace(idle, post=idle.post and _skip), "nothing: it was skipped"
             )
-        if stand_in := catalog.stand_ins().get(action):
+        if stand_in:
             return Part(step.uses, step.version, stand_in)
 
         def decline(inner: standin.Step) -> None:
@@ -111,7 +115,7 @@ class Resolver:
                 inner.gap(GapKind.UNKNOWN_ACTION, f"there is no stand-in for {step.uses}", hint)
             raise StepFailed(f"{step.uses} cannot run here.")
 
-        return Part(step.uses, step.version, StandIn(action, decline), known=False)
+        return Part(step.uses, step.version, StandIn(action, decline), by="")
 
     def _write(self, folder: str, part: Part) -> None:
         runs = {"using": "node24", "main": _SCRIPT} | ({"post": _SCRIPT} if part.stand_in.post else {})
@@ -133,6 +137,10 @@ class Resolver:
             if data is not None:
                 return read_action(path, text_of(path, data))
         return ()
+
+
+def _skip(step: standin.Step) -> None:
+    step.log("Skipped on request.")
 
 
 def text_of(path: str, data: bytes) -> str:
