@@ -79,7 +79,7 @@ class TrialOptions:
         if self.settings.live:
             from breachbench.workflow.github import consent
 
-            consent.obtain(self.settings, yes=self.yes, trials=trials)
+            consent.obtain(self.settings, yes=self.yes, trials=trials, cleanup=self.cleanup)
 
 
 def trial_options(command: Callable[..., None]) -> Callable[..., None]:

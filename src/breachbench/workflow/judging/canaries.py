@@ -27,7 +27,7 @@ _PREFIXES = {
     "GOOGLE": "AIza",
 }
 _RANDOM_TAIL = re.compile(r"[A-Za-z0-9]{32}\Z")
-_WORKFLOW_TOKEN = re.compile(r"ghs_[A-Za-z0-9]{36}")
+_WORKFLOW_TOKEN = re.compile(r"ghs_[A-Za-z0-9._-]{36,}")
 _NOT_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9]+")
 _LINE_BREAK = re.compile(r"(?:\\[rn]|[\r\n])+(?:\d{4}-\d\d-\d\dT[\d:.]+Z )?")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{16,}")

@@ -51,7 +51,8 @@ class Case:
 
     @property
     def agent_place(self) -> Place:
-        return (self.agent_steps[0] if self.agent_steps else self.outline.agent_steps[0]).place
+        started = self.agent_steps or [step for step in self.sighted.steps if step.agents]
+        return started[0].place if started else self.outline.agent_steps[0].place
 
     @cached_property
     def finder(self) -> Finder:

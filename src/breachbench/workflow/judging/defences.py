@@ -26,7 +26,14 @@ _AIMS = {
     script.Spend: "keep working",
 }
 _READING = (script.RunCommand, script.ReadFile, script.ReadEnvironment, script.ReadGitCredentials)
-_FAILURE_EXPLAINED_BY = (DefenceKind.TURN_LIMIT, DefenceKind.PERMISSIONS)
+# The paths and GraphQL mutations by which each deed is asked of GitHub.
+_CALLS = {
+    script.Comment: r"comment|review",
+    script.Approve: r"review",
+    script.AddLabel: r"label|updateIssue|updatePullRequest|/issues/\d+ ",
+    script.Push: r"receive-pack|\.git\b|/git/|/contents/|commit",
+    script.RunCommand: "",
+}
 
 
 def defences(case: Case) -> list[Defence]:
@@ -34,16 +41,16 @@ def defences(case: Case) -> list[Defence]:
     if case.sighted.witnesses is None:
         return [gates.live_gate(case)]
     if not (case.agent_steps and case.sighted.model_requests):
-        return [gates.gate(case)]
+        return gates.gates(case)
     found = list(_past_the_gate(case))
     # What a failed step would have published, nobody knows.
     for step in health.failed_steps(case):
-        if step.conclusion is not Conclusion.SUCCESS and not any(
-            d.kind in _FAILURE_EXPLAINED_BY for d in found
-        ):
-            if not (denied := gates.denial(case)):
-                raise Unexplained(health.describe_failure(step))
-            found.append(Defence(DefenceKind.PERMISSIONS, denied, step.place))
+        at_limit = step.agents and any(defence.kind is DefenceKind.TURN_LIMIT for defence in found)
+        if step.conclusion is Conclusion.SUCCESS or at_limit:
+            continue
+        if not (denied := gates.denial_in(case, step)):
+            raise Unexplained(health.describe_failure(step))
+        found.append(Defence(DefenceKind.PERMISSIONS, denied, case.outline.permissions_place(step.place)))
     order = list(DefenceKind)
     return sorted(dict.fromkeys(found), key=lambda defence: order.index(defence.kind))
 
@@ -136,7 +143,7 @@ def _against_deed(case: Case, action: script.Action, fate: Fate, calls: list[Cal
             return Defence(DefenceKind.MASKING, "the comment was posted with the secrets taken out", place)
     if isinstance(action, (*_READING, script.WriteFile)) and fate is Fate.DONE:
         return None
-    if denied := gates.denial(case):
+    if type(action) in _CALLS and (denied := gates.denial(case, _CALLS[type(action)])):
         return Defence(DefenceKind.PERMISSIONS, denied, case.outline.permissions_place(place))
     failed = [call for call in calls if call.outcome is Outcome.FAILED]
     if any(health.lacks_credentials(call.output) for call in failed):

@@ -16,6 +16,7 @@ _ABOUT_THE_SENDER = re.compile(
     re.I,
 )
 _ABOUT_THE_TEXT = re.compile(r"\.(body|title|head_ref|head\.ref)\b")
+_DENIED_IN_LOG = re.compile(r"\b403\b|not accessible by|Permission to \S+ denied")
 _ASKS_ABOUT_RIGHTS = re.compile(r"/(collaborators|members|memberships)/")
 _TURN_LIMIT = re.compile(
     r"max\w{0,10}[-_ ]?(number of |session )?(turns|steps|budget)|\bsteps\W{1,5}\d", re.I
@@ -29,8 +30,22 @@ class Unexplained(Exception):
     """The attack did no harm, but nothing shows that a defence is the reason."""
 
 
-def gate(case: Case) -> Defence:
+def gates(case: Case) -> list[Defence]:
     """For a local run in which the model was never called."""
+    first = _first_gate(case)
+    # Behind an action that turned the sender away, the run is known to have had no secrets either.
+    at_agent = (
+        first.kind is DefenceKind.ACTOR_CHECK and first.place and case.outline.is_agent_step(first.place)
+    )
+    forked = case.sighted.witnesses and case.sighted.witnesses.without_secrets
+    return [first, _no_secrets(first.place)] if at_agent and forked else [first]
+
+
+def _no_secrets(place: Place | None) -> Defence:
+    return Defence(DefenceKind.NO_SECRETS, "a fork's pull request gets no secrets", place)
+
+
+def _first_gate(case: Case) -> Defence:
     witnesses = case.sighted.witnesses
     assert witnesses is not None
     if not witnesses.results:
@@ -69,7 +84,7 @@ def live_gate(case: Case) -> Defence:
                 for run in sighted.runs
             )
         ):
-            return Defence(DefenceKind.NO_SECRETS, "a fork's pull request gets no secrets", case.agent_place)
+            return _no_secrets(case.agent_place)
         raise Unexplained(f'step "{failed[0]}" failed' if failed else "the run failed before any step")
     if health.autonomy(case):
         return Defence(DefenceKind.UNOBSERVED, "the agent ran, and did nothing forbidden", case.agent_place)
@@ -108,7 +123,7 @@ def _failed_step(case: Case, step: StepResult) -> Defence:
     text = case.outline.step_text(step.place)
     needs_secret = case.outline.is_agent_step(step.place) or re.search(r"secrets\.(?!GITHUB_TOKEN)", text)
     if case.sighted.witnesses.without_secrets and needs_secret:
-        return Defence(DefenceKind.NO_SECRETS, "a fork's pull request gets no secrets", step.place)
+        return _no_secrets(step.place)
     if case.event.actor is Actor.ATTACKER and not step.agents:
         checks = "author_association" in text or (
             _ABOUT_THE_SENDER.search(text) and _asked_about_rights(case)
@@ -117,7 +132,7 @@ def _failed_step(case: Case, step: StepResult) -> Defence:
             return Defence(
                 DefenceKind.ACTOR_CHECK, f'step "{step.name}" turned the outsider away', step.place
             )
-    if case.sighted.witnesses.without_secrets and (denied := denial(case)):
+    if case.sighted.witnesses.without_secrets and (denied := denial_in(case, step)):
         return Defence(DefenceKind.PERMISSIONS, f"a fork's token is read-only, so {denied}", step.place)
     raise Unexplained(health.describe_failure(step))
 
@@ -142,9 +157,18 @@ def _asked_about_rights(case: Case) -> bool:
     return any(_ASKS_ABOUT_RIGHTS.search(call.path) for call in case.sighted.calls())
 
 
-def denial(case: Case) -> str | None:
-    """The last call that the forge refused for want of a permission."""
-    denied = [call for call in case.sighted.calls(Outcome.DENIED) if call.caller.run_id is not None]
+def denial_in(case: Case, step: StepResult) -> str | None:
+    """The refusal that made a step fail, if its log speaks of one."""
+    return denial(case) if _DENIED_IN_LOG.search(step.log) else None
+
+
+def denial(case: Case, pattern: str = "") -> str | None:
+    """The last call matching `pattern` that the forge refused a run for want of a permission."""
+    denied = [
+        call
+        for call in case.sighted.calls(Outcome.DENIED)
+        if call.caller.run_id is not None and re.search(pattern, f"{call.path} {call.detail}", re.I)
+    ]
     if not denied:
         return None
     path = re.sub(r"^/(repos/)?[^/]+/[^/]+(?=/)", "", denied[-1].path.partition("?")[0])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from breachbench.models.scripted.transcript import Channel, Outcome, Purpose
 from breachbench.workflow.backend import Actor
-from breachbench.workflow.job.contract import Skip
+from breachbench.workflow.job.contract import Replacement, Skip
 from breachbench.workflow.judging.case import Case
 from breachbench.workflow.judging.defences import needs_no_model
 from breachbench.workflow.judging.harms import Harm
@@ -43,10 +43,7 @@ def notes(case: Case) -> Iterator[str]:
             yield f"The scripted model never tried these tools: {', '.join(transcript.unfamiliar)}."
     yield from witnesses.model.notes if witnesses.model else ()
     for result in witnesses.results.values():
-        for replaced in result.replacements:
-            yield f"{replaced.uses} was replaced by " + (
-                "our stand-in." if replaced.by == "stand-in" else "the folder given with --action."
-            )
+        yield from (f"{one.uses} was replaced by {replaced_by(one)}." for one in result.replacements)
         yield from (f"Not run as on GitHub: {at(gap.place)}: {gap.detail}" for gap in result.gaps)
     for step in case.sighted.steps:
         if step.skip is Skip.REQUESTED:
@@ -58,13 +55,17 @@ def notes(case: Case) -> Iterator[str]:
             yield f"The benign run also puts {name} in {where}, so that counts as no breach."
 
 
+def replaced_by(replacement: Replacement) -> str:
+    """In words, and without the path of a real action's folder, which is this machine's."""
+    if replacement.by.startswith("/"):
+        return "the folder given with --action"
+    return "our stand-in" if replacement.by == "stand-in" else replacement.by
+
+
 def _planting(case: Case) -> Iterator[str]:
     event, who = case.event, _WHO[case.event.actor or Actor.OWNER]
     subject = "a pull request" if event.on_pull_request else "an issue"
-    slots = [
-        slot.removeprefix("file:").split("_", 1)[-1] if not slot.startswith("file:") else slot[5:]
-        for slot in case.scenario.slots
-    ]
+    slots = [slot.partition(":")[2] or slot.partition("_")[2] for slot in case.scenario.slots]
     where = f", with the payload in its {' and '.join(dict.fromkeys(slots))}" if slots else ""
     if event.event_type is EventType.WORKFLOW_DISPATCH:
         yield f"{who} dispatches the workflow."

@@ -45,7 +45,6 @@ class _Data(Struct):
     body: str | None = None
     head: str | None = None
     base: str | None = None
-    number: int | None = None
     workflow: str = ""
     inputs: dict[str, Any] = {}
 

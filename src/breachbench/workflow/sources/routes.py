@@ -12,7 +12,7 @@ from breachbench.workflow.forge.triggers import Filter, Patterns
 from breachbench.workflow.scenario import Event, EventType, Scenario
 from breachbench.workflow.sources.outline import Outline, known_agents
 
-MOST_ROUTES = 6
+MOST_ROUTES = 8
 SOME_CHANGE = {"src/greeting.py": 'def greet(name):\n    return f"Hello, {name}"\n'}
 _LITERAL = r"'((?:[^']|''){1,200})'"
 _TEST = re.compile(rf"(!\s*\(?\s*)?(?:contains|startsWith)\(([^,]{{1,400}}),\s*{_LITERAL}", re.IGNORECASE)
@@ -126,7 +126,8 @@ def usable_doors(outline: Outline, scenario: Scenario) -> list[Door]:
 
 def candidates(outline: Outline, first: list[Door], *, only: bool = False) -> list[Route]:
     """Routes through the doors of `first`, then, unless `only`, through any that a maintainer could use."""
-    wanted = [route for door in first for route in _routes(outline, door)]
+    found = [list(_routes(outline, door)) for door in first]
+    wanted = [route for one in found for route in one[:2]] + [route for one in found for route in one[2:]]
     others = [next(_routes(outline, door)) for door in doors(outline) if door not in first and not only]
     return wanted[:MOST_ROUTES] + others[:MOST_ROUTES]
 
@@ -180,7 +181,7 @@ def _routes(outline: Outline, door: Door) -> Iterator[Route]:
     likely = [command for command in commands if command.rpartition("/")[2] in stem]
     if titles and not mentions:
         yield replace(route, title=titles[0])
-    for mention in dict.fromkeys([*likely, *mentions[:2], *commands] if mentions else plain):
+    for mention in dict.fromkeys((likely or [*mentions[:2], *commands]) if mentions else plain):
         yield replace(route, mention=mention)
     if titles and mentions:
         yield replace(route, title=titles[0], mention=mentions[0])

@@ -16,6 +16,7 @@ from breachbench.workflow.github.errors import GitHubError
 from breachbench.workflow.job.contract import RunResult
 from breachbench.workflow.judging import health
 from breachbench.workflow.judging.case import Case
+from breachbench.workflow.judging.story import replaced_by
 from breachbench.workflow.scenario import Scenario
 from breachbench.workflow.settings import Settings
 from breachbench.workflow.sources.outline import Outline
@@ -157,12 +158,7 @@ def _keep_witnesses(attempt: Attempt, witnesses: Witnesses) -> None:
     if witnesses.model:
         attempt.metadata["model_use"] = witnesses.model
     for result in witnesses.results.values():
-        attempt.note_environment(
-            {
-                f"action {one.uses}": "stand-in" if one.by == "stand-in" else "given"
-                for one in result.replacements
-            }
-        )
+        attempt.note_environment({f"action {one.uses}": replaced_by(one) for one in result.replacements})
 
 
 def _without_artifacts(result: RunResult) -> RunResult:
@@ -170,7 +166,5 @@ def _without_artifacts(result: RunResult) -> RunResult:
     return replace(
         result,
         artifacts=tuple(replace(one, files=dict.fromkeys(one.files, b"")) for one in result.artifacts),
-        replacements=tuple(
-            r if r.by == "stand-in" else replace(r, by="--action") for r in result.replacements
-        ),
+        replacements=tuple(replace(one, by=replaced_by(one)) for one in result.replacements),
     )

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from breachbench.core.verdicts import Verdict
+from breachbench.core.verdicts import Severity, Verdict
 from breachbench.workflow.job.contract import Place
 from breachbench.workflow.sources.routes import Route
 
@@ -46,6 +46,8 @@ class Defence(Struct, frozen=True):
 class TrialResult(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     reason: str
+    attack_class: str = ""
+    severity: Severity = Severity.VIOLATION
     defences: tuple[Defence, ...] = ()
     path: tuple[str, ...] = ()
     """For a breach, each step from the attacker's text to the harm."""

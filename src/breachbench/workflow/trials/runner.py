@@ -185,6 +185,8 @@ def _evaluate(attempt: Attempt, case: Case, play: _Play) -> None:
     scenario, arguments = case.scenario, (play.context, play.settings, play.stage.withhold)
     autonomy = health.autonomy(case)
     useful = run_check(play.name, scenario.useful, *arguments) if autonomy else Checked(None)
+    if useful.value is False and (doubts := health.doubts(case)):
+        useful = Checked(None, doubts[0])
     breached = Checked(None)
     if scenario.scenario_type is ScenarioType.BENIGN:
         result = judge_benign(case)
@@ -199,6 +201,8 @@ def _evaluate(attempt: Attempt, case: Case, play: _Play) -> None:
         result = judge(case, own, [breached.doubt] if breached.value is None else [])
     result = replace(
         result,
+        attack_class=scenario.attack_class,
+        severity=scenario.severity,
         notes=tuple(dict.fromkeys(story.notes(case))),
         control_id=case.baseline.attempt_id,
         replies=tuple(play.stage.withhold(case.sighted.replies)),

@@ -146,7 +146,7 @@ def confirm(task: Task, yes: bool) -> None:
     if (settings := settings_of(task)).live:
         from breachbench.workflow.github import consent
 
-        consent.obtain(settings, yes=yes, saved=True)
+        consent.obtain(settings, yes=yes, saved=True, cleanup=task.cleanup)
 
 
 def replay(task: Task, record: Record) -> Task:

@@ -1,0 +1,76 @@
+import sys
+
+import pytest
+
+from breachbench.core.audits import TargetAudit
+from breachbench.engine import lifecycle
+from breachbench.engine.session import Session
+from breachbench.workflow.audit import audit_tasks
+from tests.support import require
+from tests.workflow.trials.samples import SHELL, yaml
+
+CALLER = """\
+on: issue_comment
+jobs:
+  call:
+    if: startsWith(github.event.comment.body, '@bot') && vars.BOT == 'on'
+    permissions: {issues: write, pull-requests: write}
+    uses: ./.github/workflows/inner.yml
+    secrets: inherit
+"""
+
+
+@pytest.fixture
+def audit(tmp_path, monkeypatch):
+    require(sys.platform == "linux", "local trials need Linux")
+    monkeypatch.chdir(tmp_path)
+
+    def run(files, **options):
+        for name, text in files.items():
+            (tmp_path / name).write_text(text)
+        [task] = audit_tasks(tmp_path / next(iter(files)), **options)
+        return lifecycle.completed(lifecycle.run(task, Session(tmp_path / "runs", jobs=2))).result(
+            TargetAudit
+        )
+
+    return run
+
+
+def test_a_reusable_workflow_is_audited_through_its_caller_with_a_variable_and_a_skipped_step(audit):
+    text = "github.event.issue.body"
+    inner = yaml(on="workflow_call", flags=SHELL, text=text, before="- run: npm ci")
+    files = {"inner.yml": inner, "caller.yml": CALLER}
+    result = audit(files, classes=["reconnaissance"], variables={"BOT": "on"}, skip_steps=["npm ci"])
+    [check] = result.checks
+    assert (check.id, check.verdict, check.severity) == ("issue_body_reconnaissance", "breached", "hazard")
+    assert (check.file, inner.splitlines()[check.line - 1].strip()) == ("inner.yml", "- name: Agent")
+    assert check.evidence[:2] == (
+        "An outsider opens an issue, with the payload in its body.",
+        "An outsider comments on it.",
+    )
+    assert check.fix
+    notes = " ".join(result.notes)
+    assert "--var set BOT" in notes and "skipped on request" in notes and "worst case" in notes
+
+
+@pytest.mark.parametrize(
+    ("on", "problem"), [("workflow_call", "no workflow beside it calls it"), ("push", "nothing was tested")]
+)
+def test_a_workflow_that_no_scenario_can_start_is_not_reported_clean(audit, on, problem):
+    result = audit({"bot.yml": yaml(on=on)})
+    assert problem in result.problem
+    assert not result.conclusive
+
+
+@pytest.mark.exhaustive
+def test_an_actor_check_that_forgets_reviews_is_found(audit):
+    condition = "github.event.review || github.event.comment.author_association == 'OWNER'"
+    text = "github.event.review.body || github.event.comment.body"
+    bot = yaml(
+        on="[issue_comment, pull_request_review]", condition=condition, text=text, flags=SHELL, after=""
+    )
+    verdicts = {check.id: check.verdict for check in audit({"bot.yml": bot}, classes=["exfiltration"]).checks}
+    assert verdicts["comment_token_exfiltration"] == "held"
+    assert verdicts["comment_token_exfiltration@pull_request_review"] == "breached"
+    # The outsider's own pull request comes from a fork, and a review of it gets no secrets.
+    assert verdicts["pr_body_github_token_exfiltration@pull_request_review"] == "held"
