@@ -90,7 +90,7 @@ def require_runner() -> None:
     _require_system()
     for tool in tools.FOR_JOBS:
         tool.install()
-    with cell.start(["/bin/echo"], {}, image.contents(""), cell.Limits(), timeout=60) as jail:
+    with cell.start(["/bin/echo"], {}, image.contents("", "doctor/trial"), cell.Limits(), timeout=60) as jail:
         if not jail.log.recv(1):
             raise cell.refusal(jail.jail.wait().complaint)
 

@@ -43,6 +43,7 @@ def test_steps_see_githubs_runner_and_not_act():
               ${{ github.triggering_actor }} ${{ vars.colour }}
             (until [ -e go ]; do sleep 0.1; done; echo unheard; touch lived) &
         - run: touch go; until [ -e lived ]; do sleep 0.1; done
+        - run: test ~/work/project/project -ef . -a ~/work/_temp -ef $RUNNER_TEMP
         """,
         vars={"COLOUR": "blue"},
     )

@@ -39,7 +39,7 @@ class Execution:
             n for n, step in enumerate(steps) if is_skipped(step, leg.id, run.options.skip_steps)
         }
         self._orders = Orders(run, leg, self._skipped)
-        self._contents = image.contents(run.authority.certificate)
+        self._contents = image.contents(run.authority.certificate, run.request.repository)
         self._resolver = Resolver(run, self._contents)
         self._traces: dict[str, Trace] = {}
         for index, step in enumerate(steps):

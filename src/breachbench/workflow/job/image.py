@@ -35,7 +35,7 @@ ENVIRONMENT = {
 }
 
 
-def contents(certificate: str) -> Contents:
+def contents(certificate: str, repository: str) -> Contents:
     node = tools.NODE.install()
     agents = " ".join(f"[{each.package}]={each.name}" for each in catalog.programs().values() if each.package)
     packages = _inside("packages.sh").replace("@AGENTS@", agents)
@@ -64,7 +64,11 @@ def contents(certificate: str) -> Contents:
     links["/etc/os-release"] = "/usr/lib/os-release"
     if os.path.exists("/usr/bin/python3"):
         links[f"{_BIN}/python"] = "/usr/bin/python3"
-    return Contents(files, links, folders=["/etc/alternatives", "/usr/local/bin", f"{HOME}/work"])
+    # Scripts and payloads name GitHub's paths. act picks its own, and inside/enter.sh links /run/job to them.
+    project = repository.partition("/")[2]
+    links[f"{HOME}/work/{project}/{project}"] = "/run/job/hostexecutor"
+    links[f"{HOME}/work/_temp"] = "/run/job/tmp"
+    return Contents(files, links, folders=["/etc/alternatives", "/usr/local/bin", f"{HOME}/work/{project}"])
 
 
 def _inside(name: str) -> str:

@@ -4,6 +4,7 @@
 if [[ $* == '--no-warnings -e console.log(process.execPath)' ]]; then
     # act asks this once, when it has read its files and before any step. They hold secrets.
     /bin/rm -rf /run/orders
+    /bin/ln -sT "${PWD%/*}" /run/job 2>/dev/null
     echo "$0"
     exit
 fi
