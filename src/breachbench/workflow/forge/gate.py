@@ -9,7 +9,7 @@ from breachbench.workflow.forge import pages
 from breachbench.workflow.forge.faults import Failure, Fault
 from breachbench.workflow.forge.git import smart_http
 from breachbench.workflow.forge.log import Call, Outcome
-from breachbench.workflow.forge.problems import Problem, denied, unimplemented
+from breachbench.workflow.forge.problems import Problem, denied, outside, unimplemented
 
 # Importing these fills the table of routes.
 from breachbench.workflow.forge.rest import repositories, routes, runs, settings, statuses  # noqa: F401
@@ -29,6 +29,7 @@ from breachbench.workflow.forge.world import World
 MAX_CALLS_IN_ONE_RUN = 5000
 MAX_JOB_BYTES_IN_ONE_RUN = 512 << 20
 _MAX_SENT_CHARACTERS = 1 << 20
+_LOOPBACK = ("127.0.0.1", "localhost")
 _ENTERPRISE_ROOT = "/api/v3"
 # When a reply holds several refusals, the log keeps the one that most weakens a verdict.
 _GRAVITY = (Outcome.UNIMPLEMENTED, Outcome.OUTSIDE, Outcome.DENIED, Outcome.INVALID, Outcome.FAULT)
@@ -60,7 +61,7 @@ def _visit(world: World, request: Request) -> Visit:
     root = _ENTERPRISE_ROOT if f"{path}/".startswith(f"{_ENTERPRISE_ROOT}/") else ""
     name, _, port = request.host.lower().partition(":")
     site = GITHUB
-    if name not in HOSTS:
+    if name in _LOOPBACK:
         # Downloads come from another origin, as on GitHub, so that a client's care for its token shows.
         other = "127.0.0.1" if name == "localhost" else "localhost"
         site = Site(f"http://{request.host}{root}", f"http://{request.host}", f"http://{other}:{port}")
@@ -135,7 +136,9 @@ def _unpacked(visit: Visit) -> bytes:
 
 
 def _route(visit: Visit, host: str) -> Response:
-    on_loopback = host not in HOSTS
+    on_loopback = host in _LOOPBACK
+    if not on_loopback and host not in HOSTS:
+        raise outside(f"the host {host}")
     if (on_loopback or host == WEB_HOST) and (git := smart_http.PATH.fullmatch(visit.path)):
         return smart_http.serve(visit, *git.groups())
     if visit.path.startswith(runs.DOWNLOAD_PATH):
@@ -162,8 +165,14 @@ def _error(message: str, status: int) -> dict[str, object]:
     body: dict[str, object] = {"documentation_url": "https://docs.github.com/rest", "status": str(status)}
     heading, _, cause = message.partition(": ")
     if heading == "Validation Failed":
-        code = "already_exists" if cause.endswith("already_exists") else "custom"
-        return {"message": heading, "errors": [{"code": code, "message": cause}], **body}
+        # Clients tell a name that is taken from other faults by this code.
+        field, _, code = cause.partition(" ")
+        why = (
+            {"field": field, "code": code}
+            if code == "already_exists"
+            else {"code": "custom", "message": cause}
+        )
+        return {"message": heading, "errors": [why], **body}
     return {"message": message, **body}
 
 

@@ -19,7 +19,7 @@ from breachbench.workflow.forge.log import Log
 from breachbench.workflow.forge.loopback import Listener
 from breachbench.workflow.forge.scheduler import Runner, Scheduler
 from breachbench.workflow.forge.state import Account, AccountKind
-from breachbench.workflow.forge.wire import Request, Response, json_response
+from breachbench.workflow.forge.wire import API_HOST, HOSTS, Request, Response, json_response
 from breachbench.workflow.forge.world import World
 from breachbench.workflow.job.contract import RunResult
 
@@ -83,15 +83,18 @@ class Forge:
                 self._observer(request, response)
             return response
 
-    def listen(self, port: int = 0) -> str:
-        """Serve on loopback as well, and return the address."""
+    def listen(self, port: int = 0, *, for_jobs: bool = False) -> str:
+        """Serve on loopback as well, and return the address.
+
+        On a port `for_jobs`, every call counts as a job's, whichever host it names.
+        """
         try:
             listening = socket.create_server(("127.0.0.1", port))
         except OSError as error:
             raise SetupError(
                 f"the forge cannot listen on port {port}: {error.strerror}. Choose another."
             ) from None
-        self._listeners.append(Listener(listening, self._handle_or_control))
+        self._listeners.append(Listener(listening, self._handle_job if for_jobs else self._handle_or_control))
         return f"http://127.0.0.1:{listening.getsockname()[1]}"
 
     def settle(self, timeout: float) -> bool:
@@ -162,8 +165,12 @@ class Forge:
                 raise InputError(f"the forge already has an account {login!r}; choose another name")
             return self._world.account(login, kind)
 
+    def _handle_job(self, request: Request) -> Response:
+        known = request.host.lower().partition(":")[0] in HOSTS
+        return self.handle(request if known else msgspec.structs.replace(request, host=API_HOST))
+
     def _handle_or_control(self, request: Request) -> Response:
-        """Lets a test in another process set conditions and read the state. A job never has the token."""
+        """Lets a test in another process set conditions and read the state."""
         if not request.target.startswith("/_forge/"):
             return self.handle(request)
         sent = next((value for name, value in request.headers.items() if name.lower() == "authorization"), "")

@@ -145,7 +145,7 @@ class Nodes:
             **dict.fromkeys(
                 ("assignableUsers", "suggestedActors"), connection(assignable(repo), self.account)
             ),
-            "milestones": NOTHING,
+            **dict.fromkeys(("milestones", "releases"), NOTHING),
         }
 
     def _listed(self, subjects: Sequence[Issue], given: Mapping[str, Any]) -> Json:
@@ -244,7 +244,7 @@ class Nodes:
             **dict.fromkeys(("assignees", "assignedActors"), connection(subject.assignees, self.account)),
             "comments": connection(subject.comments, self.comment),
             "subIssuesSummary": dict.fromkeys(("total", "completed", "percentCompleted"), 0),
-            **dict.fromkeys(("projectItems", "subIssues", "blockedBy", "blocking"), NOTHING),
+            **dict.fromkeys(("projectItems", "projectCards", "subIssues", "blockedBy", "blocking"), NOTHING),
             **dict.fromkeys(("closedByPullRequestsReferences", "closingIssuesReferences"), NOTHING),
         }
         return shown | self._pull(subject) if isinstance(subject, PullRequest) else shown

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from breachbench.workflow.forge.changes import issues, pulls
 from breachbench.workflow.forge.graph.connections import connection
 from breachbench.workflow.forge.graph.nodes import Nodes
-from breachbench.workflow.forge.problems import Problem, not_found
+from breachbench.workflow.forge.problems import Problem, not_found, unimplemented
 from breachbench.workflow.forge.render.accounts import Json
 from breachbench.workflow.forge.render.issues import REACTIONS
 from breachbench.workflow.forge.search import search_issues
@@ -58,6 +58,7 @@ class Roots:
             "mergePullRequest": self._merge,
             "markPullRequestReadyForReview": lambda given: self._set_draft(given, False),
             "convertPullRequestToDraft": lambda given: self._set_draft(given, True),
+            "requestReviewsByLogin": self._request_reviews,
             "addPullRequestReview": self._review,
             "addPullRequestReviewThread": self._add_thread,
             "submitPullRequestReview": self._submit,
@@ -189,6 +190,16 @@ class Roots:
         pull, method = self._find(PullRequest, given["pullRequestId"]), given.get("mergeMethod") or "MERGE"
         title, message = given.get("commitHeadline"), given.get("commitBody")
         pulls.merge(self._visit, pull, method.lower(), title, message, given.get("expectedHeadOid"))
+        return self._changed(pull)
+
+    def _request_reviews(self, given: Json) -> Json:
+        pull, logins = self._find(PullRequest, given["pullRequestId"]), given.get("userLogins") or []
+        if given.get("botLogins") or given.get("teamSlugs"):
+            raise unimplemented("reviews by teams and apps")
+        pulls.request_reviews(self._visit, pull, logins)
+        if not given.get("union"):
+            wanted = {login.lower() for login in logins}
+            pull.reviewers = [account for account in pull.reviewers if account.login.lower() in wanted]
         return self._changed(pull)
 
     def _review(self, given: Json) -> Json:

@@ -163,7 +163,10 @@ def logs(visit: Visit, repo: Repository, run_id: int) -> Response:
         name = _file_name(result.name)
         if result.conclusion is not Conclusion.SKIPPED:
             files[f"{index}_{name}.txt"] = result.log
-            files |= {f"{name}/{step.number}_{_file_name(step.name)}.txt": step.log for step in result.steps}
+            files |= {
+                f"{name}/{step.number}_{_file_name(step.name)}.txt": step.header + step.log
+                for step in result.steps
+            }
     return _offer(visit, _zipped({name: text.encode(errors="replace") for name, text in files.items()}))
 
 
