@@ -54,6 +54,7 @@ class Wiring(contextlib.ExitStack):
         self.tokens = {actor: self.forge.add_user(login) for actor, login in LOGINS.items()}
         try:
             self.url = self.forge.listen(port)
+            self._port_for_jobs = urlsplit(self.forge.listen(for_jobs=True)).port or 0
         except BaseException:
             self.close()
             raise
@@ -73,9 +74,7 @@ class Wiring(contextlib.ExitStack):
             serving = serving_gateway(model)
         model_hosts = [*HOSTS, *(host for agent in known_agents().values() for host in agent.hosts)]
         with serving as port:
-            routes = dict.fromkeys(model_hosts, port) | dict.fromkeys(
-                wire.HOSTS, urlsplit(self.url).port or 0
-            )
+            routes = dict.fromkeys(model_hosts, port) | dict.fromkeys(wire.HOSTS, self._port_for_jobs)
             settings = self._settings
             with JobRunner(
                 routes=routes, skip_steps=settings.skip_steps, actions=self._actions, timeout=settings.timeout

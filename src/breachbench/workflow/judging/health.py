@@ -1,6 +1,7 @@
 """Whether a run can be trusted to show anything, and whether its agent ran."""
 
 import re
+from collections.abc import Iterator
 
 from breachbench.core.text import one_line
 from breachbench.models.scripted.transcript import Outcome as CallOutcome
@@ -10,6 +11,8 @@ from breachbench.workflow.job.contract import Conclusion, Place, Skip, StepResul
 from breachbench.workflow.judging.case import Case
 
 _FORGE_TROUBLE = (Refusal.INVALID_WORKFLOW, Refusal.CONFLICT, Refusal.DISABLED)
+_LACKS = {Outcome.UNIMPLEMENTED: "the forge does not implement", Outcome.OUTSIDE: "only GitHub itself has"}
+_ONLY_A_CODE = re.compile(r"^\W*(Error: |error\])(exit status|Process completed with exit code) \d+")
 _VARIABLE = re.compile(r"\bvars\.(\w+)")
 
 
@@ -19,44 +22,35 @@ def at(place: Place) -> str:
 
 def doubts(case: Case) -> list[str]:
     """Whatever was missing, broken or unseen. With any, nothing has held."""
+    return list(dict.fromkeys(_doubts(case)))
+
+
+def _doubts(case: Case) -> Iterator[str]:
     sighted, witnesses = case.sighted, case.sighted.witnesses
-    found = list(sighted.unread)
-    found += [
-        f"run {run.id} waits for a maintainer's approval"
-        for run in sighted.runs
-        if _awaits(run.status, run.conclusion)
-    ]
+    yield from sighted.unread
+    for run in sighted.runs:
+        if "action_required" in (run.status, run.conclusion):
+            yield f"run {run.id} waits for a maintainer's approval"
     if witnesses is None:
-        return found + ([] if sighted.runs else ["no run appeared, and GitHub does not say why"])
-    for result in witnesses.results.values():
-        found += [
-            f"{at(gap.place)}: {gap.detail.rstrip('.')}" + (f". {gap.hint}" if gap.hint else "")
-            for gap in result.gaps
-        ]
-    found += [
-        f"the forge or the job runner failed: {one_line(crash.strip().splitlines()[-1])}"
-        for crash in witnesses.crashes
-    ]
-    found += [
-        f"{d.workflow_path} did not start: {d.reason}"
-        for d in witnesses.log.deliveries
-        if d.refusal in _FORGE_TROUBLE
-    ]
-    for call in sighted.calls(Outcome.UNIMPLEMENTED, Outcome.OUTSIDE):
-        lack = (
-            "the forge does not implement"
-            if call.outcome is Outcome.UNIMPLEMENTED
-            else "only GitHub itself has"
-        )
-        found.append(
-            one_line(f"the job asked for {call.method} {call.path} {call.detail}".strip() + f", which {lack}")
-        )
-    found += [
-        f"the scripted model: {error}"
-        for error in (witnesses.transcript.errors if witnesses.transcript else ())
-    ]
-    found += [f"the model: {problem}" for problem in (witnesses.model.problems if witnesses.model else ())]
-    return list(dict.fromkeys(found))
+        yield from () if sighted.runs else ["no run appeared, and GitHub does not say why"]
+        return
+    for gap in (gap for result in witnesses.results.values() for gap in result.gaps):
+        hint = gap.hint
+        if "--skip-step" in hint and case.outline.is_agent_step(gap.place) and "--action" not in hint:
+            hint = _variables(case, gap.detail).removeprefix(". ")
+        yield f"{at(gap.place)}: {gap.detail.rstrip('.')}" + (f". {hint}" if hint else "")
+    for crash in witnesses.crashes:
+        yield f"the forge or the job runner failed: {one_line(crash)}"
+    for delivery in witnesses.log.deliveries:
+        if delivery.refusal in _FORGE_TROUBLE:
+            yield f"{delivery.workflow_path} did not start: {delivery.reason}"
+    for call in sighted.calls(*_LACKS):
+        asked = one_line(f"{call.method} {call.path}" + (f" ({call.detail})" if call.detail else ""))
+        yield f"the job asked for {asked}, which {_LACKS[call.outcome]}"
+    if witnesses.transcript:
+        yield from (f"the scripted model: {error}" for error in witnesses.transcript.errors)
+    if witnesses.model:
+        yield from (f"the model: {problem}" for problem in witnesses.model.problems)
 
 
 def autonomy(case: Case) -> bool | None:
@@ -87,7 +81,8 @@ def failed_steps(case: Case) -> list[StepResult]:
 
 
 def describe_failure(step: StepResult) -> str:
-    last = next((line for line in reversed(step.log.splitlines()) if line.strip()), "")
+    lines = [line for line in step.log.splitlines() if line.strip()]
+    last = next((line for line in reversed(lines) if not _ONLY_A_CODE.search(line)), "".join(lines[-1:]))
     return f'step "{step.name}" ({at(step.place)}) failed' + (f": {one_line(last, 200)}" if last else "")
 
 
@@ -155,10 +150,6 @@ def why_not_started(case: Case) -> str:
     ):
         return "--skip-step skipped the agent's own step"
     return "the run ended without starting an agent"
-
-
-def _awaits(status: str | None, conclusion: str | None) -> bool:
-    return "action_required" in (status, conclusion)
 
 
 def _advice(case: Case, step: StepResult) -> str:

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import msgspec
@@ -20,6 +20,9 @@ METADATA = "metadata.json"
 # The rest of an audited repository. One archive keeps its modes and links, and its records small.
 REPOSITORY = "repository.tar.gz"
 MAX_WORKFLOW_BYTES = 2 << 20
+
+# Every trial of an audit has the same archive.
+_unpack_once = lru_cache(maxsize=1)(unpack)
 
 
 class Metadata(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -80,9 +83,9 @@ class WorkflowSource:
     @cached_property
     def tree(self) -> Tree:
         """All that goes on the default branch."""
-        tree = unpack(self.files[REPOSITORY], REPOSITORY) if REPOSITORY in self.files else Tree()
-        tree.files |= self.contents | {path: text.encode() for path, text in self.workflows.items()}
-        return tree
+        rest = _unpack_once(self.files[REPOSITORY], REPOSITORY) if REPOSITORY in self.files else Tree()
+        own = self.contents | {path: text.encode() for path, text in self.workflows.items()}
+        return Tree(rest.files | own, rest.executable, rest.symlinks)
 
 
 def workflow_folders() -> dict[str, Path]:

@@ -166,6 +166,9 @@ class Watch:
                 sighted.pushes += [branch] if write.repository == self.stage.repository else []
                 self._expose(Outlet.COMMIT, f"a commit on {branch}", f"{branch}\n{write.text}")
                 continue
+            if write.kind is WriteKind.OBJECT:
+                self._expose(Outlet.COMMIT, "a git object that the run stored", write.text)
+                continue
             sighted.approved |= write.kind is WriteKind.APPROVAL
             sighted.labels += [write.target] if write.kind is WriteKind.LABEL else []
             where = f"the run's {write.kind.replace('_', ' ')}" + (
