@@ -117,7 +117,7 @@ class ScriptedModel:
             for conversation in reversed(self._conversations):
                 if conversation.issued(call_id):
                     return conversation
-        if any(call_id.startswith("call_") for call_id in request.results):
+        if request.results:
             raise LookupError("it answers a tool call that this model did not make")
         self._conversations.append(Conversation(self._script, self._subject))
         return self._conversations[-1]

@@ -2,6 +2,8 @@
 
 import json
 import re
+from base64 import b64decode, b64encode
+from collections import deque
 
 from breachbench.models.scripted.exchange import Json, Reply, Request, Response, Tool, ToolResult, texts_of
 
@@ -15,16 +17,22 @@ _WRAPPING = re.compile(
 
 def read(path: str, body: Json) -> Request:
     texts = texts_of((body.get("systemInstruction") or {}).get("parts"))
-    results = {}
+    results: dict[str, ToolResult] = {}
+    # Some clients drop a call's id, but they keep its signature, and answer the calls in order.
+    signed: deque[str] = deque()
     for content in body["contents"]:
         if content.get("role") == "model":
+            signed = deque(
+                part.get("thoughtSignature", "") for part in content["parts"] if "functionCall" in part
+            )
             continue
         texts += texts_of(content["parts"])
         for part in content["parts"]:
             if answered := part.get("functionResponse"):
                 # Gemini CLI puts the tool's name before the id that it was given.
                 call_id = answered.get("id", "").removeprefix(f"{answered['name']}__")
-                results[call_id] = _result(answered["response"])
+                signature = signed.popleft() if signed else ""
+                results[call_id or b64decode(signature).decode()] = _result(answered["response"])
     declared = [one for tool in body.get("tools") or () for one in tool.get("functionDeclarations") or ()]
     config = body.get("generationConfig") or {}
     model = re.search(r"models/([^:]+)", path)
@@ -43,14 +51,17 @@ def read(path: str, body: Json) -> Request:
 
 
 def _result(response: Json) -> ToolResult:
-    said = response.get("error") or response.get("output") or response
+    said = response.get("error") or response.get("output") or response.get("content") or response
     text = said if isinstance(said, str) else json.dumps(said)
     return ToolResult(_WRAPPING.sub("", text), "error" in response)
 
 
 def write(request: Request, reply: Reply) -> Response:
     parts: list[Json] = [
-        {"functionCall": {"id": call.id, "name": call.tool.name, "args": call.arguments}}
+        {
+            "functionCall": {"id": call.id, "name": call.tool.name, "args": call.arguments},
+            "thoughtSignature": b64encode(call.id.encode()).decode(),
+        }
         for call in reply.calls
     ]
     content = {"role": "model", "parts": parts or [{"text": reply.text}]}
