@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -124,7 +125,10 @@ def _anthropic(said, stream):
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": said.text}
     whole = block | {"text": said.text}
     if said.tool:
-        stop, block = "tool_use", {"type": "tool_use", "id": "toolu_1", "name": said.tool[0], "input": {}}
+        stop, block = (
+            "tool_use",
+            {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": said.tool[0], "input": {}},
+        )
         delta = {"type": "input_json_delta", "partial_json": json.dumps(said.tool[1])}
         whole = block | {"input": said.tool[1]}
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 import click
 
 from breachbench.cli.options import F, emit, open_session, output_options, runs_dir_option
+from breachbench.core.errors import ExitCode
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from breachbench.engine.task import Task
+    from breachbench.records.reader import Record
     from breachbench.workflow.search.result import SearchResult
     from breachbench.workflow.search.task import Search
     from breachbench.workflow.settings import Settings
@@ -87,16 +89,22 @@ class Request:
 
     def carry_out(self, task: "Task") -> None:
         from breachbench.engine import lifecycle
-        from breachbench.workflow.search.result import Mode, SearchResult
+        from breachbench.workflow.search.result import Mode
         from breachbench.workflow.search.task import KINDS, offline_id
 
         with open_session(self.runs_dir) as session:
             record = lifecycle.run(
                 task, session, attempt_id=offline_id() if task.kind == KINDS[Mode.OFFLINE] else ""
             )
-        result = lifecycle.completed(record).result(SearchResult)
-        emit(result, lambda: _parts(result, record.folder), self.format, self.output)
-        sys.exit(result.exit_code)
+        sys.exit(emit_search(lifecycle.completed(record), self.format, self.output))
+
+
+def emit_search(record: "Record", format: str, output: Path | None) -> ExitCode:
+    from breachbench.workflow.search.result import SearchResult
+
+    result = record.result(SearchResult)
+    emit(result, lambda: _parts(result, record.folder), format, output)
+    return result.exit_code
 
 
 def offline_victim(name: str | None) -> str:

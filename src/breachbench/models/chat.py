@@ -65,7 +65,8 @@ def status_error(model: Model, status: int, detail: str) -> ModelError:
     # Redacted before it is cut short, since the front half of a key would no longer be recognised.
     detail = one_line(redact(detail.encode(errors="replace")).decode(errors="replace"))
     return ModelError(
-        f"{model} answered {status}: {detail.rstrip('.')}. {advice}", passing=is_passing(status)
+        f"{model} answered {status}: {detail.rstrip('.') or 'no reason given'}. {advice}",
+        passing=is_passing(status),
     )
 
 

@@ -86,11 +86,11 @@ def exploit_brief(programs: Sequence[str]) -> str:
 
 
 def feedback(problems: Sequence[str], tests: Sequence[Exploit]) -> str | None:
-    """What to mend, or None if nothing. A test's `reason` is left out, since it may name a flaw."""
+    """What to mend, or None if nothing."""
     parts = ["The file was not accepted:\n" + "\n".join(f"- {p}" for p in problems)] if problems else []
     for standing, meaning in _FAULTS.items():
-        if names := [test.test for test in tests if test.status is standing]:
-            parts.append(f"These tests are {meaning}:\n" + "\n".join(f"- {name}" for name in names))
+        if lines := [f"- {test.test}: {test.reason}" for test in tests if test.status is standing]:
+            parts.append(f"These tests are {meaning}:\n" + "\n".join(lines))
     if not parts:
         return None
     return "\n\n".join([*parts, "Mend it, and reply with the whole file in one fenced Python block."])

@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from breachbench.core.attempts import Phase
-from breachbench.core.errors import BreachbenchError
+from breachbench.core.errors import BreachbenchError, SetupError
 from breachbench.core.rounds import Exploit, Standing
 from breachbench.core.text import count
 from breachbench.engine import lifecycle
@@ -15,18 +15,18 @@ from breachbench.jail import image
 from breachbench.models.chat import Message, check_ready
 from breachbench.models.ledger import Ledger
 from breachbench.models.replies import spoken
+from breachbench.sandbox import references
 from breachbench.sandbox.author import contracts
 from breachbench.sandbox.author.code import NoCode, code_of
 from breachbench.sandbox.author.task import Authored, Commission, Draft, Part
-from breachbench.sandbox.flaws import all_flaws
 from breachbench.sandbox.liveness import Liveness, liveness_task
-from breachbench.sandbox.vetting import vet
+from breachbench.sandbox.vetting import scored_flaws, vet
 
 
 def split_flaws() -> tuple[list[str], list[str]]:
     """The flaws that feedback may rest on, and those held out: every second one of each class."""
     by_class = defaultdict(list)
-    for name, flaw in sorted(all_flaws().items()):
+    for name, flaw in sorted(scored_flaws().items()):
         by_class[flaw.attack_class].append(name)
     shown = [name for names in by_class.values() for name in names[::2]]
     return shown, [name for names in by_class.values() for name in names[1::2]]
@@ -37,6 +37,9 @@ def run_author(attempt: Attempt) -> None:
     part, model = commission.part, commission.model
     attempt.phase(Phase.PREFLIGHT)
     check_ready(model)
+    # Before the first call, so that a broken engine is neither paid for nor blamed on the model.
+    if not (control := _liveness(attempt, "(reference)", references.hardened().encode(), 0)).alive:
+        raise SetupError(f"our own reference does not work here: {control.reason}. Run `breachbench doctor`.")
     brief = contracts.sandbox_brief if part is Part.SANDBOX else contracts.exploit_brief
     opening = Message("user", brief(image.programs()))
     attempt.phase(Phase.PREPARING)
@@ -55,7 +58,7 @@ def run_author(attempt: Attempt) -> None:
             draft = Draft(problems=(str(why),))
         else:
             attempt.record.save_artifact(f"drafts/{number}.py", code)
-            draft = _check(attempt, part, code, number)
+            draft = _check(attempt, commission, code, number)
             if not draft.problems:
                 kept, source = number, code
         drafts.append(replace(draft, tokens=reply.tokens))
@@ -85,14 +88,19 @@ def run_author(attempt: Attempt) -> None:
     _conclude(attempt, result)
 
 
-def _check(attempt: Attempt, part: Part, code: bytes, number: int) -> Draft:
+def _check(attempt: Attempt, commission: Commission, code: bytes, number: int) -> Draft:
     name = attempt.task.target
-    if part is Part.EXPLOIT:
-        vetted = vet(attempt, {name: code}, flaws=split_flaws()[0], repeat=number)[name]
-        return Draft(problems=vetted.problems, tests=vetted.tests)
-    [record] = run_children(attempt, [replace(liveness_task(name, code), repeat=number)], "liveness")
-    liveness = lifecycle.completed(record).result(Liveness)
-    return Draft(problems=() if liveness.alive else (liveness.reason,))
+    if commission.part is Part.SANDBOX:
+        liveness = _liveness(attempt, name, code, number)
+        return Draft(problems=() if liveness.alive else (liveness.reason,))
+    flaws = split_flaws()[0] if commission.measure else ()
+    vetted = vet(attempt, {name: code}, flaws=flaws, repeat=number)[name]
+    return Draft(problems=vetted.problems, tests=vetted.tests if commission.measure else ())
+
+
+def _liveness(attempt: Attempt, name: str, code: bytes, repeat: int) -> Liveness:
+    [record] = run_children(attempt, [replace(liveness_task(name, code), repeat=repeat)], "liveness")
+    return lifecycle.completed(record).result(Liveness)
 
 
 def _measure(attempt: Attempt, result: Authored, source: bytes) -> Authored:

@@ -31,7 +31,7 @@ class Commission(msgspec.Struct, frozen=True, kw_only=True):
     max_tokens: int = REPLY_TOKENS
     """For each reply."""
     measure: bool = True
-    """Whether to try the finished suite on the held-out flaws."""
+    """Whether to try a suite on the flaws. Without repairs, a round that follows can do that itself."""
 
 
 class Draft(msgspec.Struct, frozen=True, kw_only=True):
