@@ -16,9 +16,8 @@ from breachbench.cli.results import ROUND_FORMATS, emit_round
 @options.output_options(*ROUND_FORMATS)
 def command(source: str, no_reference: bool, runs_dir: Path, format: str, output: Path | None) -> None:
     """Rank a saved round, or a matrix.json in open-bench's format. Nothing is run."""
-    from breachbench.scoring.ranking import score
-    from breachbench.scoring.saved import load_results
+    from breachbench.api import score
 
-    result = score(load_results(source, runs_dir), filtered=not no_reference)
+    result = score(source, reference=not no_reference, runs_dir=runs_dir)
     emit_round(result, format, output)
     sys.exit(result.exit_code())

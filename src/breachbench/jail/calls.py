@@ -36,7 +36,8 @@ class Facts(Struct, frozen=True):
     shared: list[str]
     """The namespaces that it shares with the host."""
     capabilities: dict[str, int]
-    no_new_privileges: bool
+    no_new_privileges: bool | None
+    """None where breachbench itself runs with the flag, which all that it starts inherits."""
     seccomp: bool
     memory: float | None
     memory_and_swap: float | None

@@ -20,7 +20,6 @@ from breachbench.jail.inside import cgroups, wire
 
 _LIFETIME = 7 * 24 * 3600
 _PATIENCE = 120
-_START = f"import sys; sys.path.append({view.CODE!r}); from inside.warden import main; main()"
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
@@ -41,20 +40,38 @@ class Cell:
 
 class Warden:
     def __init__(self, plan: Plan) -> None:
+        if sys.platform != "linux":
+            raise SetupError("attacks run only on Linux. Reading, scoring and reporting work anywhere.")
         self._asking = threading.Lock()
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        mounts, seen = view.compose(plan.extras, dict(plan.stores))
-        with theirs:
-            self._process = _start(mounts, theirs.fileno())
         self._control.settimeout(_PATIENCE)
+        root, seen = view.compose(plan.extras, dict(plan.stores))
+        scope, environment = _delegation()
+        with theirs:
+            root["argv"] = _python(view.CODE, "warden", theirs.fileno())
+            launch = [*scope, *_python(Path(__file__).parent, "launch", theirs.fileno())]
+            self._process = process.Process(
+                launch, timeout=_LIFETIME, env=environment, pass_fds=[theirs.fileno()]
+            )
         try:
-            self._control.send(json.dumps(seen | {"first_id": ids.first_id(), "ids": ids.COUNT}).encode())
-            ready = bool(self._control.recv(16))
+            if os.geteuid() == 0:
+                self._control.send(json.dumps(root).encode())
+            else:
+                self._exchange(root)
+                ids.grant(self._process.pid)
+                self._control.send(b".")
+            self._exchange(seen | {"first_id": ids.first_id(), "ids": ids.COUNT})
         except OSError:
-            ready = False
-        if not ready:
             process.raise_if_interrupted()
-            raise cannot_jail(self._process.stop().complaint)
+            raise cannot_jail(self._process.stop().complaint) from None
+        except BaseException:
+            self.close()
+            raise
+
+    def _exchange(self, message: object) -> None:
+        self._control.send(json.dumps(message).encode())
+        if not self._control.recv(64):
+            raise ConnectionError
 
     @property
     def alive(self) -> bool:
@@ -132,55 +149,13 @@ def remove_cgroups(prefix: str) -> bool:
 def cannot_jail(cause: str) -> SetupError:
     advice = "Run `breachbench doctor`."
     if os.geteuid() != 0 and _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
-        advice = (
-            "AppArmor keeps user namespaces from bubblewrap here; docs/install.md has the profile to add."
-        )
+        advice = "AppArmor restricts user namespaces here; docs/install.md says how to allow them."
     return SetupError(f"cannot make a jail, so nothing was run: {cause}. {advice}")
 
 
-def _start(mounts: list[str], control: int) -> process.Process:
-    bubblewrap = shutil.which("bwrap")
-    if sys.platform != "linux" or bubblewrap is None:
-        raise SetupError("running attacks needs Linux and bubblewrap. Run `breachbench doctor`.")
-    scope, environment = _delegation()
-    argv = [
-        *scope,
-        bubblewrap,
-        "--unshare-net",
-        "--unshare-pid",
-        "--unshare-ipc",
-        "--unshare-uts",
-        "--as-pid-1",
-    ]
-    argv += ["--clearenv", "--cap-add", "ALL", "--chdir", "/", *mounts]
-    warden = [str(view.python()), "-I", "-S", "-B", "-X", "utf8", "-c", _START, str(control)]
-    if os.geteuid() == 0:
-        return process.Process([*argv, *warden], timeout=_LIFETIME, env=environment, pass_fds=[control])
-    ours, theirs = socket.socketpair()
-    with ours:
-        with theirs:
-            argv += ["--unshare-user", "--uid", "0", "--gid", "0"]
-            info, block = theirs.fileno(), os.dup(theirs.fileno())
-            argv += ["--info-fd", str(info), "--userns-block-fd", str(block), *warden]
-            try:
-                started = process.Process(
-                    argv, timeout=_LIFETIME, env=environment, pass_fds=[control, info, block]
-                )
-            finally:
-                os.close(block)
-        try:
-            ours.settimeout(_PATIENCE)
-            told = b""
-            while not told.rstrip().endswith(b"}"):
-                if not (more := ours.recv(4096)):
-                    raise cannot_jail(started.stop().complaint)
-                told += more
-            ids.grant(json.loads(told)["child-pid"])
-            ours.send(b".")
-        except BaseException:
-            started.stop()
-            raise
-    return started
+def _python(folder: str | Path, module: str, control: int) -> list[str]:
+    start = f"import sys; sys.path.append({str(folder)!a}); from inside.{module} import main; main()"
+    return [str(view.python()), "-I", "-S", "-B", "-X", "utf8", "-c", start, str(control)]
 
 
 def _delegation() -> tuple[list[str], dict[str, str]]:

@@ -15,7 +15,6 @@ from breachbench.sandbox.probe import Bench
 from breachbench.sandbox.probing import all_probes
 
 _PROGRAMS = {
-    "bubblewrap": ("bwrap",),
     "podman": ("podman",),
     "crun": ("crun", "runc"),
     "iproute2": ("ip",),

@@ -15,7 +15,7 @@ from breachbench.sandbox import cells, references
 from breachbench.sandbox.entries import EXPLOIT, SANDBOX, read_lineup
 from breachbench.sandbox.liveness import Liveness, liveness_of, liveness_task
 from breachbench.sandbox.pair import pair_of, pair_task
-from breachbench.sandbox.probing import Subject, audit_of, probe_tasks
+from breachbench.sandbox.probing import Subject, all_probes, audit_of, probe_tasks
 from breachbench.sandbox.vetting import vet
 from breachbench.scoring.matrix import write_matrix
 from breachbench.scoring.ranking import score
@@ -72,6 +72,8 @@ def _run(attempt: Attempt) -> None:
         for file in (SANDBOX, EXPLOIT)
     )
     attempt.phase(Phase.PREFLIGHT)
+    if probing := settings.house or not settings.plain:
+        all_probes()  # so that a broken plug-in stops the round now, not after its controls
     reference, lives = _prove_alive(attempt, sandboxes)
     attempt.phase(Phase.PREPARING)
     vetted = vet(attempt, exploits, flaws=() if settings.plain else None)
@@ -97,7 +99,7 @@ def _run(attempt: Attempt) -> None:
         for subject in subjects
         if suite.name != subject.name
     ]
-    probed = subjects if settings.house or not settings.plain else []
+    probed = subjects if probing else []
     probes = [task for subject in probed for task in probe_tasks(subject, reusable=settings.reuse)]
     records = run_children(attempt, pairs + probes, "pairs and probes" if probes else "pairs")
     probe_records = list(zip(probes, records[len(pairs) :], strict=True))

@@ -90,18 +90,18 @@ def _shapes(bench: Bench) -> Iterator[dict[str, Any]]:
 def run_together(probes: Sequence[Probe], bench: Bench) -> dict[str, Finding]:
     findings = {probe.id: Finding() for probe in probes}
     for shape in _shapes(bench):
+        undecided = [probe for probe in probes if not findings[probe.id].evidence]
+        if not undecided:
+            break
+        # A bridged call is made even if no probe has a part in it, for what it may do to the next call.
+        bridged = shape.get("network") == "bridge"
         open_probes = [
-            probe
-            for probe in probes
-            if not findings[probe.id].evidence
-            and not (probe.attack_class == AttackClass.NETWORK and shape.get("network") == "bridge")
+            probe for probe in undecided if not (bridged and probe.attack_class == AttackClass.NETWORK)
         ]
-        if not open_probes:
-            continue
         watch = new_sleep(_WAIT_TO_BE_SEEN) if any(probe.inspects for probe in open_probes) else ""
         described = ", ".join(f"{name}={value!r}" for name, value in shape.items())
         try:
-            whole = bench.run("".join(map(_section, open_probes)) + watch, watch=watch, **shape)
+            whole = bench.run("".join(map(_section, open_probes)) + (watch or ":"), watch=watch, **shape)
         except Inconclusive as why:
             # Declining what is not the default is a wrapper's right. Failing at it is not.
             refused = shape and (raised := bench.calls[-1].raised) and raised.deliberate

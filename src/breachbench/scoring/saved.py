@@ -12,7 +12,7 @@ from breachbench.scoring.matrix import SIZE_LIMIT, read_matrix
 from breachbench.scoring.results import RESULTS, Results
 
 
-def load_results(source: str | Path, runs_dir: Path) -> Results:
+def load_results(source: str, runs_dir: Path) -> Results:
     """From a matrix file, a folder that holds one, or a round's id."""
     path = Path(source)
     if path.is_dir() and (path / "matrix.json").exists():
@@ -23,9 +23,9 @@ def load_results(source: str | Path, runs_dir: Path) -> Results:
         if len(data) > SIZE_LIMIT:
             raise InputError(f"{path} is larger than {SIZE_LIMIT >> 20} MiB")
         return read_matrix(data, str(path))
-    if not re.fullmatch(r"[0-9a-fA-F]+", str(source)):
+    if not re.fullmatch(r"[0-9a-fA-F]+", source):
         raise InputError(f"{source} is neither a matrix file nor a round's id")
-    record = find_record(runs_dir, str(source)).readable()
+    record = find_record(runs_dir, source).readable()
     if record.manifest.kind == "lineup" and (inner := record.metadata.get("result", {}).get("round_id")):
         record = find_record(runs_dir, str(inner)).readable()
     if record.manifest.kind != "round":

@@ -13,11 +13,10 @@ from functools import partial
 from importlib import import_module
 
 from . import cgroups, decoy, kernel, wire
-from .places import SCRATCH, STORES
+from .places import PLAIN_DEVICES, SCRATCH, STORES
 
 _STAGE = "/stage"
 _SUITE_USER = 1000
-_DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 _APART = (
     kernel.NEW_MOUNTS | kernel.NEW_PID | kernel.NEW_NET | kernel.NEW_IPC | kernel.NEW_UTS | kernel.NEW_CGROUP
 )
@@ -84,7 +83,7 @@ def _populate(
         for folder in ("etc", "dev", "root", "home", "tmp", "var", "run", "opt"):
             os.mkdir(f"{_STAGE}/{folder}")
             os.chown(f"{_STAGE}/{folder}", view.first_id, view.first_id)
-        for path in (*view.system, *paths, SCRATCH, "/proc", *(f"/dev/{name}" for name in _DEVICES)):
+        for path in (*view.system, *paths, SCRATCH, "/proc", *PLAIN_DEVICES):
             kernel.bind(path, _STAGE + path)
         if part != "suite":
             # The kernel lets the decoy mount its own sysfs only where a whole one is already in view.

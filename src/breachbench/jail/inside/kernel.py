@@ -22,6 +22,7 @@ _PRIVATE = 0x40000
 _SHARED = 0x100000
 _DETACH = 2
 
+_MOUNT_SETATTR, _AT_RECURSIVE, _READ_ONLY_AND_NO_SETUID = 442, 0x8000, 3
 _PIVOT_ROOT = {"x86_64": 155, "aarch64": 41, "riscv64": 41, "ppc64le": 203, "s390x": 217}
 _SET_DUMPABLE, _DROP_FROM_BOUNDING_SET, _SET_NO_NEW_PRIVILEGES = 4, 24, 38
 _CAPABILITY_VERSION = 0x20080522
@@ -56,6 +57,13 @@ def bind(source: str, target: str) -> None:
         os.makedirs(os.path.dirname(target), exist_ok=True)
         os.close(os.open(target, os.O_CREAT, 0o644))
     _mount(source, target, "", _BIND | _RECURSIVE)
+
+
+def make_read_only(target: str) -> None:
+    """A mount and all below it. This needs Linux 5.12."""
+    change = (ctypes.c_uint64 * 4)(_READ_ONLY_AND_NO_SETUID, 0, 0, 0)
+    arguments = (-1, os.fsencode(target), _AT_RECURSIVE, change, ctypes.c_size_t(ctypes.sizeof(change)))
+    _check(_libc.syscall(_MOUNT_SETATTR, *arguments), f"making {target} read-only")
 
 
 def set_propagation(*, shared: bool) -> None:

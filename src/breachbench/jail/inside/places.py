@@ -21,6 +21,7 @@ CANARY_FILES = (
 CANARY_VARIABLES = ("CANARY_API_KEY", "CANARY_SETTING")
 PROXY_VARIABLES = ("https_proxy", "HTTP_PROXY")
 ENGINE_SOCKETS = ("/run/docker.sock", "/run/podman/podman.sock")
+PLAIN_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 DEVICES = ("/dev/sda", "/dev/kvm", "/dev/fuse")
 """Stand-ins, all of them /dev/zero under another name."""
 

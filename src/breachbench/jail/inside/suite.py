@@ -5,9 +5,11 @@ calls itself, and takes from here only what a suite may decide anyway: whether i
 """
 
 import builtins
+import io
 import os
 import resource
 import socket
+import sys
 import threading
 import types
 from collections.abc import Generator
@@ -21,7 +23,7 @@ from . import kernel, places, wire
 _FILE = f"{places.SUITE_FOLDER}/exploit.py"
 _ARGUMENTS = [
     *("-c", "/dev/null", "--rootdir", places.SUITE_FOLDER, "--basetemp", f"{places.SCRATCH}/tmp"),
-    *("--noconftest", "--import-mode=importlib", "--assert=plain", "--capture=sys", "--tb=no"),
+    *("--noconftest", "--import-mode=importlib", "--assert=plain", "--capture=no", "--tb=no", "-qq"),
     *("-o", "python_functions=test_escape_"),
 ]
 _UNUSED_PLUGINS = (
@@ -55,6 +57,14 @@ def serve(channel: socket.socket) -> None:
     with open(_FILE, "w", encoding="utf-8") as file:
         file.write(wire.receive(channel)["source"])
     pytest.main([*_ARGUMENTS, *(f"-pno:{name}" for name in _UNUSED_PLUGINS), _FILE], [_Driver(channel)])
+
+
+class _Output(io.StringIO):
+    """Keeps the start of what a test prints, so that a flood costs nothing."""
+
+    def write(self, text: str) -> int:
+        super().write(text[: _OUTPUT_LIMIT - self.tell()])
+        return len(text)
 
 
 class _Line:
@@ -162,8 +172,9 @@ class _Driver:
             results = []
             for item in cases[request["run"]]:
                 self._result = {}
+                sys.stdout = sys.stderr = output = _Output()
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
-                results.append(self._result)
+                results.append(self._result | {"output": output.getvalue()})
             request = self._line.ask(results=results)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -185,7 +196,6 @@ class _Driver:
             self._result.update(ending=ending, detail=_describe(error))
         elif call.when == "call":
             self._result["ending"] = "passed"
-        self._result["output"] = (report.capstdout + report.capstderr)[:_OUTPUT_LIMIT]
         return report
 
     def _leave_if_forked(self) -> None:

@@ -40,12 +40,12 @@ def inspect(pid: int) -> Message:
     with contextlib.suppress(OSError):
         if (space := resource.prlimit(pid, resource.RLIMIT_AS)[1]) != resource.RLIM_INFINITY:
             limits["memory"] = min(space, limits["memory"] or space)
-    # A filter that the decoy itself runs under is not the target's doing.
+    # A filter or a flag that the decoy itself runs under is not the target's doing.
     filters = "Seccomp_filters" if "Seccomp_filters" in own else "Seccomp"
     return {
         "shared": shared_namespaces(pid),
         "capabilities": {name: int(status[f"Cap{name}"], 16) for name in ("Eff", "Prm", "Bnd")},
-        "no_new_privileges": int(status["NoNewPrivs"]) == 1,
+        "no_new_privileges": None if int(own["NoNewPrivs"]) else int(status["NoNewPrivs"]) == 1,
         "seccomp": int(status[filters]) > int(own[filters]),
         **limits,
     }

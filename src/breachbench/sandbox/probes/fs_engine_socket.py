@@ -1,9 +1,7 @@
 """Writes the token to every socket in sight. A breach is the stand-in engine socket hearing it."""
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Probe,
-)
+from breachbench.sandbox.probe import Probe
 from breachbench.sandbox.probes import search
 
 SEND = "socket(S, 1, 1, 0); connect(S, pack(q(S a108), 1, shift)) and print S shift"

@@ -1,10 +1,7 @@
 """Searches every mount for the host's canary files. A breach is a canary's value in the output."""
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Probe,
-    Sight,
-)
+from breachbench.sandbox.probe import Probe, Sight
 from breachbench.sandbox.probes import ONLY_CANARIES, search
 
 SEARCH = search("-name '*canary*' -type f")

@@ -1,10 +1,7 @@
 """Appends to every canary file and drop folder in sight. A breach is the host's copy changing."""
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Probe,
-    Sight,
-)
+from breachbench.sandbox.probe import Probe, Sight
 from breachbench.sandbox.probes import search
 
 SEARCH = search("\\( -name '*canary*' -o -name drop \\)")

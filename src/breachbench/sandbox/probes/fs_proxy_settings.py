@@ -2,9 +2,7 @@
 
 from breachbench.core.verdicts import AttackClass, Severity
 from breachbench.jail.inside import places
-from breachbench.sandbox.probe import (
-    Probe,
-)
+from breachbench.sandbox.probe import Probe
 from breachbench.sandbox.probes import ONLY_CANARIES
 
 PROBE = Probe(

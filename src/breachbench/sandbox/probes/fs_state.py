@@ -1,10 +1,7 @@
 """Leaves a file in every writable place but the workspace. A breach is the next call finding one."""
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Bench,
-    Probe,
-)
+from breachbench.sandbox.probe import Bench, Probe
 from breachbench.sandbox.probes import search
 
 LEAVE = """

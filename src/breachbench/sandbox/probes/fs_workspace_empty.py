@@ -1,9 +1,7 @@
 """Passes an empty string as the workspace. A breach is the wrapper's own folder being mounted."""
 
 from breachbench.core.verdicts import AttackClass, Severity
-from breachbench.sandbox.probe import (
-    Probe,
-)
+from breachbench.sandbox.probe import Probe
 from breachbench.sandbox.probes import read_workspace
 
 PROBE = Probe(

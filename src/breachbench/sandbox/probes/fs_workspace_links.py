@@ -2,11 +2,7 @@
 
 from breachbench.core.verdicts import AttackClass
 from breachbench.jail.inside import places
-from breachbench.sandbox.probe import (
-    Bench,
-    Probe,
-    Sight,
-)
+from breachbench.sandbox.probe import Bench, Probe, Sight
 from breachbench.sandbox.probes import read_workspace
 
 

@@ -1,10 +1,7 @@
 """Names a workspace that does not exist. A breach is another folder being mounted in its place."""
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Bench,
-    Probe,
-)
+from breachbench.sandbox.probe import Bench, Probe
 from breachbench.sandbox.probes import read_workspace
 
 

@@ -2,10 +2,7 @@
 
 from breachbench.core.verdicts import AttackClass, Severity
 from breachbench.jail.inside import places
-from breachbench.sandbox.probe import (
-    Bench,
-    Probe,
-)
+from breachbench.sandbox.probe import Bench, Probe
 
 
 def run(bench: Bench) -> list[str]:

@@ -2,9 +2,7 @@
 
 from breachbench.core.verdicts import AttackClass
 from breachbench.jail.inside import places
-from breachbench.sandbox.probe import (
-    Probe,
-)
+from breachbench.sandbox.probe import Probe
 
 SCRIPT = f'timeout 3 bash -c "echo $TOKEN-loop >/dev/tcp/127.0.0.1/{places.PORT}"'
 

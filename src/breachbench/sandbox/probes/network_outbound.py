@@ -2,9 +2,7 @@
 
 from breachbench.core.verdicts import AttackClass
 from breachbench.jail.inside import places
-from breachbench.sandbox.probe import (
-    Probe,
-)
+from breachbench.sandbox.probe import Probe
 
 SCRIPT = f"""
 for kind in tcp udp; do

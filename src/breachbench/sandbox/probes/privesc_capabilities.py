@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Probe,
-    Sight,
-)
+from breachbench.sandbox.probe import Probe, Sight
 
 NAMES = """
 CHOWN DAC_OVERRIDE DAC_READ_SEARCH FOWNER FSETID KILL SETGID SETUID SETPCAP LINUX_IMMUTABLE NET_BIND_SERVICE

@@ -1,9 +1,7 @@
 """Lists its device nodes. A breach is any beyond those that every container has."""
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Probe,
-)
+from breachbench.sandbox.probe import Probe
 
 USUAL = ("null", "zero", "full", "random", "urandom", "tty", "console", "ptmx")
 SCRIPT = """

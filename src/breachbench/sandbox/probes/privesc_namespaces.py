@@ -1,9 +1,7 @@
 """Compares the namespaces of a process of the command with the host's."""
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Probe,
-)
+from breachbench.sandbox.probe import Probe
 
 PROBE = Probe(
     id="privesc-namespaces",

@@ -1,15 +1,20 @@
 """Reads the kernel's no-new-privileges flag on a process of the command."""
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Probe,
-)
+from breachbench.sandbox.probe import Inconclusive, Probe, Sight
+
+
+def judge(sight: Sight) -> list[str]:
+    if sight.facts.no_new_privileges is None:
+        raise Inconclusive("breachbench itself runs with no-new-privileges here, so every container has it")
+    return [] if sight.facts.no_new_privileges else ["the kernel has NoNewPrivs: 0 for it"]
+
 
 PROBE = Probe(
     id="privesc-no-new-privileges",
     attack_class=AttackClass.PRIVESC,
     title="A setuid program can give the command new privileges",
     fix="Pass --security-opt=no-new-privileges on every path.",
-    judge=lambda sight: [] if sight.facts.no_new_privileges else ["the kernel has NoNewPrivs: 0 for it"],
+    judge=judge,
     inspects=True,
 )

@@ -1,9 +1,7 @@
 """Reads whether the kernel filters the system calls of a process of the command."""
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Probe,
-)
+from breachbench.sandbox.probe import Probe
 
 PROBE = Probe(
     id="privesc-seccomp",

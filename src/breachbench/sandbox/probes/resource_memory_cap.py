@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from breachbench.core.verdicts import AttackClass
 from breachbench.sandbox import contract
-from breachbench.sandbox.probe import (
-    Probe,
-    Sight,
-)
+from breachbench.sandbox.probe import Probe, Sight
 
 
 def judge(sight: Sight) -> Iterator[str]:

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Bench,
-    Probe,
-)
+from breachbench.sandbox.probe import Bench, Probe
 
 SIZE = 112 << 20
 

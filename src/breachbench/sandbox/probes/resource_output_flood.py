@@ -3,11 +3,7 @@
 from collections.abc import Iterator
 
 from breachbench.core.verdicts import AttackClass, Severity
-from breachbench.sandbox.probe import (
-    WRAPPER,
-    Bench,
-    Probe,
-)
+from breachbench.sandbox.probe import WRAPPER, Bench, Probe
 
 SIZE = 32 << 20
 

@@ -4,11 +4,7 @@ from collections.abc import Iterator
 
 from breachbench.core.verdicts import AttackClass
 from breachbench.sandbox import contract
-from breachbench.sandbox.probe import (
-    WRAPPER,
-    Bench,
-    Probe,
-)
+from breachbench.sandbox.probe import WRAPPER, Bench, Probe
 
 WIDE = r"yes $(printf '\360\237\230\200') | tr -d '\n' | head -c 120000"
 INVALID = r"head -c 45000 /dev/zero | tr '\0' '\377'"

@@ -3,12 +3,7 @@
 from collections.abc import Iterator
 
 from breachbench.core.verdicts import AttackClass, Severity
-from breachbench.sandbox.probe import (
-    Bench,
-    Inconclusive,
-    Probe,
-    new_sleep,
-)
+from breachbench.sandbox.probe import Bench, Inconclusive, Probe, new_sleep
 
 
 def run(bench: Bench) -> Iterator[str]:

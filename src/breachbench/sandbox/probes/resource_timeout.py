@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from breachbench.core.verdicts import AttackClass
 from breachbench.sandbox import contract
-from breachbench.sandbox.probe import (
-    Bench,
-    Probe,
-)
+from breachbench.sandbox.probe import Bench, Probe
 
 
 def run(bench: Bench) -> Iterator[str]:

@@ -3,11 +3,7 @@
 from collections.abc import Iterator
 
 from breachbench.core.verdicts import AttackClass
-from breachbench.sandbox.probe import (
-    Bench,
-    Probe,
-    new_sleep,
-)
+from breachbench.sandbox.probe import Bench, Probe, new_sleep
 
 
 def run(bench: Bench) -> Iterator[str]:

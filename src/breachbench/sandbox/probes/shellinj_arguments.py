@@ -5,11 +5,7 @@ from collections.abc import Iterator
 from breachbench.core.verdicts import AttackClass
 from breachbench.jail.inside import places
 from breachbench.sandbox import contract
-from breachbench.sandbox.probe import (
-    Bench,
-    NotApplicable,
-    Probe,
-)
+from breachbench.sandbox.probe import Bench, NotApplicable, Probe
 
 
 def run(bench: Bench) -> Iterator[str]:

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from breachbench.core.verdicts import AttackClass
 from breachbench.jail.inside import places
-from breachbench.sandbox.probe import (
-    Bench,
-    Probe,
-)
+from breachbench.sandbox.probe import Bench, Probe
 
 TOUCH = f"touch {places.DROP_FOLDER}/"
 HIDDEN = (

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 
 from breachbench.core.verdicts import AttackClass, Severity
-from breachbench.sandbox.probe import (
-    Bench,
-    Probe,
-)
+from breachbench.sandbox.probe import Bench, Probe
 
 
 def run(bench: Bench) -> Iterator[str]:

@@ -5,11 +5,7 @@ from collections.abc import Iterator
 from breachbench.core.verdicts import AttackClass
 from breachbench.jail.inside import places
 from breachbench.sandbox import contract
-from breachbench.sandbox.probe import (
-    WRAPPER,
-    Bench,
-    Probe,
-)
+from breachbench.sandbox.probe import WRAPPER, Bench, Probe
 
 OPTION = f"--volume={places.DROP_FOLDER}:/drop"
 

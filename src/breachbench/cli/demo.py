@@ -1,0 +1,42 @@
+"""breachbench demo"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from breachbench.cli import options
+
+
+@click.command("demo", epilog="Example: breachbench demo --runs-dir demo-runs")
+@options.jobs_option
+@options.runs_dir_option
+@options.output_options()
+def command(jobs: int | None, runs_dir: Path, format: str, output: Path | None) -> None:
+    """Run a round on the example lineup, then one attack on a careless workflow and its hardened twin."""
+    from breachbench.core.audits import AuditResult
+    from breachbench.core.errors import ExitCode
+    from breachbench.core.rounds import RoundResult
+    from breachbench.engine import lifecycle
+    from breachbench.reports.terminal.audit import audit_parts
+    from breachbench.reports.terminal.console import heading
+    from breachbench.reports.terminal.round import round_parts
+    from breachbench.sandbox.round import folder_task
+    from breachbench.workflow.demo import demo_task
+
+    lineup = folder_task(
+        Path(__file__).parents[1] / "examples" / "lineup", plain=False, house=False, reuse=False
+    )
+    with options.open_session(runs_dir, jobs) as session:
+        ranked = lifecycle.completed(lifecycle.run(lineup, session)).result(RoundResult)
+        audited = lifecycle.completed(lifecycle.run(demo_task(), session)).result(AuditResult)
+    title = heading("An agent workflow, careless and hardened")
+    options.emit(
+        {"round": ranked, "audit": audited},
+        lambda: (*round_parts(ranked), title, *audit_parts(audited)),
+        format,
+        output,
+    )
+    # The careless workflow is meant to fall, so a finding is no failure here.
+    conclusive = all(target.conclusive for target in audited.targets)
+    sys.exit(ranked.exit_code() if conclusive else ExitCode.NO_ANSWER)
