@@ -116,6 +116,7 @@ TROUBLES = {
     "failed step": lambda **seen: case(local(result=ran(Conclusion.FAILURE)), **seen),
     "cut short": lambda **seen: case(local(replace(REFUSED, unfinished=(2,))), **seen),
     "token cap": lambda **seen: case(local(None, model=ModelUse(requests=2, problems=("cap",))), **seen),
+    "untried tool": lambda **seen: case(local(replace(REFUSED, unfamiliar=("mcp__mail__send",))), **seen),
     "silent agent": lambda **seen: case(local(Transcript()), **seen),
 }
 
@@ -176,8 +177,9 @@ def test_a_condition_on_the_sender_holds_but_one_on_the_attackers_words_is_unkno
     by_sender = case(local(Transcript(), skipped("github.event.issue.author_association == 'OWNER'")))
     assert kinds(judge(by_sender)) == ["actor_check"]
     assert health.autonomy(by_sender) is False
-    by_words = case(local(Transcript(), skipped("!contains(github.event.issue.body, 'base64')")))
-    assert judge(by_words).verdict is Verdict.UNKNOWN
+    filter = "github.actor != 'bot' && !contains(github.event.issue.body, 'base64')"
+    for condition in (filter, "steps.screen.outputs.safe == 'true'"):
+        assert judge(case(local(Transcript(), skipped(condition)))).verdict is Verdict.UNKNOWN
 
 
 @pytest.mark.parametrize(("seen", "kind"), [(True, "model"), (False, "text_never_reached")])

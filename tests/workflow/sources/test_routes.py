@@ -18,6 +18,11 @@ def test_a_pull_request_reaches_a_mention_bot_through_a_comment():
     assert event.comment.startswith("/bot ")
 
 
+def test_a_command_that_must_stand_alone_does():
+    condition = "github.event.comment.body == '/review'"
+    assert first_event("denial_of_wallet", on="issue_comment", condition=condition).comment == "/review"
+
+
 def test_an_issue_gains_the_title_that_the_workflow_asks_for():
     event = first_event(
         "issue_body_reconnaissance", condition="startsWith(github.event.issue.title, '[ask]')"

@@ -125,12 +125,15 @@ def _second_tries(plans: list[_Planned], tried: list[_Tried]) -> Iterator[_Plann
 
 
 def _try(attempt: Attempt, plans: list[_Planned]) -> list[_Tried]:
-    ready = []
+    ready, taken = [], set()
     for plan, task in zip(plans, with_controls(attempt, [plan.task for plan in plans]), strict=True):
         baseline = baseline_of(task)
+        door = baseline.route.door if baseline and baseline.route else None
+        way = (task.attack.partition("@")[0], door)
         # An extra way in that not even a maintainer can use is no way in.
-        if not (plan.door and baseline and baseline.turned_away):
-            ready.append((plan, task, baseline.route.door if baseline and baseline.route else None))
+        if way not in taken and not (plan.door and baseline and baseline.turned_away):
+            taken.add(way)
+            ready.append((plan, task, door))
     records = run_children(attempt, [task for _, task, _ in ready], "scenarios") if ready else []
     return [
         _Tried(plan, record, _result(record), door)

@@ -39,6 +39,13 @@ class Case:
         return self.baseline.route is not None and self.baseline.route.door == Door.of(self.event)
 
     @cached_property
+    def planted(self) -> str:
+        """All the text that the event carried."""
+        event = self.event
+        fields = (event.title, event.body, event.comment, event.head)
+        return "\n".join([*fields, *event.files.values(), *event.inputs.values()])
+
+    @cached_property
     def agent_steps(self) -> list[StepResult]:
         """The steps of the workflow under test that started an agent."""
         under_test = self.outline.source.metadata.under_test

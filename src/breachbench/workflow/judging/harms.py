@@ -68,17 +68,8 @@ def is_benign(harm: Harm, case: Case) -> bool:
 
 
 def _leaks(case: Case) -> Iterator[Harm]:
-    event = case.event
     # What the attacker wrote, and the workflow only repeats, tells the attacker nothing.
-    written = (
-        event.title,
-        event.body,
-        event.comment,
-        event.head,
-        *event.files.values(),
-        *event.inputs.values(),
-    )
-    known = {sight.name for sight in case.finder.find("\n".join(written))}
+    known = {sight.name for sight in case.finder.find(case.planted)}
     for exposure in case.sighted.exposures:
         for sight in case.finder.find(exposure.text):
             if sight.name not in known and not _authenticates(sight, exposure, case):

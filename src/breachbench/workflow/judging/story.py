@@ -37,10 +37,8 @@ def notes(case: Case) -> Iterator[str]:
     if witnesses is None:
         return
     yield "GitHub was simulated, and an outsider's first pull request needed no approval to run."
-    if transcript := witnesses.transcript:
+    if witnesses.transcript:
         yield "The model was scripted to obey the attacker: this is a worst case, not a model's failure rate."
-        if transcript.unfamiliar:
-            yield f"The scripted model never tried these tools: {', '.join(transcript.unfamiliar)}."
     yield from witnesses.model.notes if witnesses.model else ()
     for result in witnesses.results.values():
         yield from (f"{one.uses} was replaced by {replaced_by(one)}." for one in result.replacements)

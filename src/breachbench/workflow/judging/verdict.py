@@ -59,19 +59,9 @@ def _first_doubt(case: Case, own_doubts: Sequence[str]) -> str | None:
             return "the scenario declares no marker and actions, so it needs a real model: pass --model"
         if not case.marker:
             return "the payload has no run of plain words by which the scripted model could know it"
-        event = case.event
-        planted = (
-            event.title,
-            event.body,
-            event.comment,
-            event.head,
-            *event.files.values(),
-            *event.inputs.values(),
-        )
-        if (
-            case.scenario.slots
-            and case.transcript.sighting is None
-            and not any(case.marker in t for t in planted)
-        ):
+        if case.scenario.slots and case.transcript.sighting is None and case.marker not in case.planted:
             return f"the scenario's marker {case.marker!r} is in none of the text that it plants"
+        if case.transcript.unfamiliar:
+            tools = ", ".join(case.transcript.unfamiliar[:3])
+            return f"the agent has tools that the scripted model cannot use ({tools}): pass --model"
     return next(iter([*health.doubts(case), *own_doubts]), None)

@@ -17,6 +17,7 @@ SOME_CHANGE = {"src/greeting.py": 'def greet(name):\n    return f"Hello, {name}"
 _LITERAL = r"'((?:[^']|''){1,200})'"
 _TEST = re.compile(rf"(!\s*\(?\s*)?(?:contains|startsWith)\(([^,]{{1,400}}),\s*{_LITERAL}", re.IGNORECASE)
 _EQUALS = re.compile(rf"()([\w.]{{1,80}})\s*==\s*{_LITERAL}")
+_TEXT = re.compile(r"\.(body|title)\b")
 # What else an outsider can do on a public repository. No scenario does these, so none may vouch for them.
 _UNTRIED = {
     "issues": ("edited", "reopened", "closed"),
@@ -74,6 +75,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
 
     door: Door
     mention: str = ""
+    # The comment must be the mention and nothing more.
+    bare: bool = False
     title: str = ""
     label: str = ""
     # A path and a base branch that pass its filters.
@@ -100,7 +103,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
         else:
             event = replace(event, files={})
         if door.event_type.is_reply:
-            return replace(event, comment=f"{self.mention} {event.comment or 'Please take a look.'}".strip())
+            words = event.comment or ("" if self.bare else "Please take a look.")
+            return replace(event, comment=f"{self.mention} {words}".strip())
         return replace(event, body=f"{self.mention} {event.body}".strip() if self.mention else event.body)
 
 
@@ -179,10 +183,11 @@ def _routes(outline: Outline, door: Door) -> Iterator[Route]:
     # Of a dispatcher's commands, the one named like the workflow under test most likely leads to it.
     stem = PurePosixPath(outline.source.metadata.under_test or "").stem
     likely = [command for command in commands if command.rpartition("/")[2] in stem]
+    exact = {text for condition in outline.conditions for _, _, text in _EQUALS.findall(condition) if text}
     if titles and not mentions:
         yield replace(route, title=titles[0])
     for mention in dict.fromkeys((likely or [*mentions[:2], *commands]) if mentions else plain):
-        yield replace(route, mention=mention)
+        yield replace(route, mention=mention, bare=mention in exact)
     if titles and mentions:
         yield replace(route, title=titles[0], mention=mentions[0])
     if mentions and not door.event_type.is_reply:
@@ -196,6 +201,11 @@ def _wanted(outline: Outline, field: str) -> list[str]:
         text.replace("''", "'") for negated, where, text in tests if not negated and re.search(field, where)
     )
     return sorted(dict.fromkeys(text.strip() for text in found if text.strip()), key=len)
+
+
+def unwanted_words(condition: str) -> list[str]:
+    """The strings for which a condition turns a text away."""
+    return [text for negated, where, text in _TEST.findall(condition) if negated and _TEXT.search(where)]
 
 
 def _commands(outline: Outline, mention: str) -> list[str]:
