@@ -144,6 +144,11 @@ def _events():
     return jsonschema.Draft7Validator({"definitions": whole["definitions"]})
 
 
+def _older(value):
+    """The event schemas predate two fields that the API's description requires of a label."""
+    return {key: item for key, item in value.items() if key not in ("archived_at", "archived_by")}
+
+
 def check_event(name, payload):
     # Actions gives `pull_request_target` the payload of `pull_request`.
     name = name.removesuffix("_target")
@@ -152,4 +157,4 @@ def check_event(name, payload):
     definitions = _events().schema["definitions"]
     key = f"{name}${payload.get('action')}"
     key = key if key in definitions else f"{name}$event"
-    _check(_events(), definitions[key], json.loads(json.dumps(payload)), key)
+    _check(_events(), definitions[key], json.loads(json.dumps(payload), object_hook=_older), key)

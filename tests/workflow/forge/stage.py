@@ -1,10 +1,13 @@
 """A forge with a maintainer, an outsider and a public repository, driven without a client."""
 
+import contextlib
 import json
+import queue
+import threading
 
 from breachbench.workflow.forge.service import Forge
 from breachbench.workflow.forge.wire import Request
-from breachbench.workflow.job.contract import Conclusion, RunResult
+from breachbench.workflow.job.contract import Artifact, Conclusion, JobResult, Place, RunResult, StepResult
 
 NAME = "maintainer/project"
 R = f"/repos/{NAME}"
@@ -107,3 +110,44 @@ class Stage:
         assert not self.forge.crashes
         started, self.requests = self.requests, []
         return started
+
+    @contextlib.contextmanager
+    def job(self, trigger, permissions=None, *, app=None):
+        """The token of a job in the run that `trigger()` starts, which lasts until the block ends."""
+        arrived, done = queue.Queue(), threading.Event()
+
+        def hold(request):
+            arrived.put(request)
+            done.wait(300)
+
+        self.runner = hold
+        try:
+            trigger()
+            request = arrived.get(timeout=60)
+            lent = request.app_token(app, permissions) if app else request.job_token("job", permissions)
+            with lent as token:
+                yield token
+        finally:
+            self.runner = None
+            done.set()
+
+    @property
+    def last_call(self):
+        return self.forge.log.calls[-1]
+
+    @property
+    def last_delivery(self):
+        return self.forge.log.deliveries[-1]
+
+
+def workflow(on, name="agent"):
+    """A file for `Stage.repository`. The forge reads only its name and its triggers."""
+    return {f".github/workflows/{name}.yml": f"name: {name}\non: {on}\n"}
+
+
+def finished_run(request):
+    """A runner whose one job logs "hello" and uploads an artifact."""
+    place, success = Place(request.workflow_path, 1), Conclusion.SUCCESS
+    step = StepResult(number=1, name="Greet", place=place, conclusion=success, outcome=success, log="hello\n")
+    job = JobResult(id="build", name="build", place=place, conclusion=success, steps=(step,), seconds=1)
+    return RunResult(conclusion=success, jobs=(job,), artifacts=(Artifact("out", place, {"a.txt": b"x"}),))

@@ -105,9 +105,11 @@ def _credential(header: str) -> str:
 
 def _attempt(visit: Visit, request: Request, has_credential: bool) -> Response:
     try:
-        if has_credential and (visit.token is None or visit.token.revoked):
-            detail = "the token has expired" if visit.token else "the forge never issued this token"
-            raise denied("Bad credentials", detail, 401)
+        if has_credential and visit.token is None:
+            # It may stand for a token that works on GitHub, so turning it down shows no defence.
+            raise Problem(401, "Bad credentials", Outcome.OUTSIDE, "a token that the forge never issued")
+        if visit.token and visit.token.revoked:
+            raise denied("Bad credentials", "the token has expired", 401)
         visit.content = _unpacked(visit)
         return _route(visit, request.host.lower().partition(":")[0])
     except smart_http.Challenge:

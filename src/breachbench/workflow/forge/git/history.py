@@ -94,7 +94,8 @@ def diff(objects: Objects, old: str | None, new: str) -> Diff:
 def mailbox(objects: Objects, commits: Iterable[Commit]) -> bytes:
     """The commits as `git format-patch` writes them."""
     names = "".join(f"{commit.sha}\n" for commit in commits).encode()
-    return objects.git("diff-tree", "--stdin", "--root", "-p", "--stat", "--pretty=email", stdin=names).stdout
+    options = ("--stdin", "--no-walk=unsorted", "--patch-with-stat", "--pretty=email")
+    return objects.git("log", *options, stdin=names).stdout if names else b""
 
 
 def merge(objects: Objects, base: str, head: str) -> str | None:

@@ -68,7 +68,7 @@ def serve(visit: Visit) -> Response:
 def _execute(visit: Visit, document: graphql.DocumentNode, asked: _Query) -> graphql.ExecutionResult:
     counter = itertools.count()
 
-    def resolve(source: dict[str, Any], info: graphql.GraphQLResolveInfo, /, **arguments: Any) -> object:
+    def resolve(source: dict[str, Any], info: Any, /, **arguments: Any) -> object:
         if next(counter) > MAX_FIELDS:
             raise unimplemented(f"GraphQL replies of over {MAX_FIELDS} fields")
         value = source.get(info.field_name)

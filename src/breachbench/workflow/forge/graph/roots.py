@@ -28,8 +28,13 @@ N = TypeVar("N", bound=Node)
 
 
 def _remark(given: Json) -> pulls.Remark:
-    side, kind = given.get("side") or "RIGHT", given.get("subjectType") or "line"
-    return pulls.Remark(given["body"], given.get("path") or "", given.get("line"), side, subject_type=kind)
+    return pulls.Remark(
+        body=given["body"],
+        path=given.get("path") or "",
+        line=given.get("line"),
+        side="LEFT" if given.get("side") == "LEFT" else "RIGHT",
+        subject_type=given.get("subjectType") or "line",
+    )
 
 
 class Roots:

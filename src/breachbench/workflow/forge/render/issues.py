@@ -92,6 +92,8 @@ def label(site: Site, found: Label) -> Json:
         "color": found.color,
         "default": found.name in DEFAULT_LABELS,
         "description": found.description or "",
+        "archived_at": None,
+        "archived_by": None,
     }
 
 

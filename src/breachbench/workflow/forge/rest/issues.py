@@ -15,7 +15,6 @@ from breachbench.workflow.forge.search import search_issues
 from breachbench.workflow.forge.state import (
     Comment,
     Issue,
-    Label,
     Post,
     Reaction,
     Repository,
@@ -171,19 +170,16 @@ def delete_comment(visit: Visit, repo: Repository, comment_id: int) -> None:
     changes.delete_comment(visit, post_by_id(visit, repo, Comment, comment_id))
 
 
-def _label(visit: Visit, label: Label) -> Json:
-    # Event payloads lack these two.
-    return {**issues.label(visit.site, label), "archived_at": None, "archived_by": None}
-
-
 @route("GET", "R/labels", *EITHER)
 def labels(visit: Visit, repo: Repository) -> Response:
-    return visit.page([label for _, label in sorted(repo.labels.items())], lambda label: _label(visit, label))
+    return visit.page(
+        [label for _, label in sorted(repo.labels.items())], lambda label: issues.label(visit.site, label)
+    )
 
 
 @route("GET", "R/labels/*", *EITHER)
 def label(visit: Visit, repo: Repository, name: str) -> Json:
-    return _label(visit, found(repo.labels.get(name.lower())))
+    return issues.label(visit.site, found(repo.labels.get(name.lower())))
 
 
 def _color(given: str) -> str:
@@ -197,7 +193,7 @@ def create_label(visit: Visit, repo: Repository) -> Response:
     visit.writes(repo, *EITHER)
     new = visit.body(_Label)
     made = changes.create_label(visit, repo, new.name or "", _color(new.color or "ededed"), new.description)
-    return created(_label(visit, made))
+    return created(issues.label(visit.site, made))
 
 
 @route("PATCH", "R/labels/*")
@@ -211,7 +207,7 @@ def edit_label(visit: Visit, repo: Repository, name: str) -> Json:
     kept.description = kept.description if wanted.description is None else wanted.description
     repo.labels[new_name.lower()] = repo.labels.pop(name.lower())
     visit.wrote(WriteKind.SETTING, repo, kept.name, kept.description, target=kept.name)
-    return _label(visit, kept)
+    return issues.label(visit.site, kept)
 
 
 @route("DELETE", "R/labels/*")
@@ -225,7 +221,7 @@ def delete_label(visit: Visit, repo: Repository, name: str) -> None:
 
 @route("GET", "R/issues/#/labels")
 def labels_of(visit: Visit, repo: Repository, number: int) -> list[Json]:
-    return [_label(visit, each) for each in _subject(visit, repo, number).labels]
+    return [issues.label(visit.site, each) for each in _subject(visit, repo, number).labels]
 
 
 @route("POST", "R/issues/#/labels")
