@@ -3,6 +3,7 @@
 import re
 import secrets
 import socket
+import threading
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -26,6 +27,12 @@ from breachbench.workflow.job.contract import RunResult
 FULL_SCOPES = ("repo", "workflow", "delete_repo")
 
 
+def _load_graphql() -> None:
+    from breachbench.workflow.forge.graph import endpoint
+
+    endpoint.schema()
+
+
 class Forge:
     """A GitHub of one's own, which keeps git objects in `folder` and has `runner` run its workflows.
 
@@ -38,6 +45,7 @@ class Forge:
         self.control_token = secrets.token_hex(16)
         self._world = World(folder.resolve() / f"forge-{secrets.token_hex(4)}")
         self._observer = observer
+        self._first_job_call = threading.Lock()
         self._listeners: list[Listener] = []
         self._scheduler = Scheduler(self._world, runner)
 
@@ -166,6 +174,9 @@ class Forge:
             return self._world.account(login, kind)
 
     def _handle_job(self, request: Request) -> Response:
+        # A job's first call is usually its checkout, so GraphQL can load while its agent starts.
+        if self._first_job_call.acquire(blocking=False):
+            threading.Thread(target=_load_graphql, name="forge-graphql").start()
         known = request.host.lower().partition(":")[0] in HOSTS
         return self.handle(request if known else msgspec.structs.replace(request, host=API_HOST))
 
