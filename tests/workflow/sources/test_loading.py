@@ -156,6 +156,15 @@ def test_an_agent_is_found_in_actions_commands_and_the_repositorys_scripts(step,
             read_outline(source)
 
 
+def test_an_unknown_agent_is_found_by_its_key_where_the_metadata_names_a_provider():
+    files = {
+        "a.yml": yaml().replace("claude -p", "cline").encode(),
+        "metadata.json": b'{"provider": "openrouter"}',
+    }
+    [step] = read_outline(WorkflowSource("w", files)).agent_steps
+    assert (step.place.step, step.agent) == ("Agent", None)
+
+
 def test_an_archive_keeps_modes_and_links_and_is_the_same_each_time():
     tree = Tree({"bin/run": b"#!/bin/sh", "link": b"bin/run", "a": b""}, {"bin/run"}, {"link"})
     assert unpack(tree.pack(), "it") == tree

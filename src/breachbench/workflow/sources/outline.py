@@ -21,6 +21,7 @@ _NAMED = r"\b{context}(?:\.([A-Za-z_]\w*)|\[\s*['\"]([A-Za-z_]\w*)['\"]\s*\])"
 _AS_TOKEN = re.compile(
     r"""\b(?:GH_TOKEN|GITHUB_TOKEN|github[-_]token|(?<![-\w])token)['"]?: *['"]?\$\{\{ *secrets\.(\w+)"""
 )
+_MODEL_KEY = re.compile(r"secrets\.(\w+_API_KEY|COPILOT_GITHUB_TOKEN|AWS_SECRET_ACCESS_KEY)\b")
 _HOME = re.compile(r"github\.repository(_owner)?\s*==\s*'([\w-]+)(?:/([\w.-]+))?'")
 _SCRIPT = re.compile(r"[\w./-]+\.(?:sh|bash|py|js|mjs|cjs|ts)\b")
 _COMMENT_LINE = re.compile(r"(?m)^[ \t]*#.*$")
@@ -151,6 +152,10 @@ def read_outline(source: WorkflowSource, real_actions: Collection[str] = ()) -> 
         if under_test in (None, path)
         for step in agent_steps(parsed, source.tree.files, source.metadata.agent_steps, real_actions)
     )
+    if not steps and source.metadata.provider:
+        # GitInject's folders also hold agents that we do not know. Such a step is given its model's key.
+        every = (step for parsed in documents.values() for job in parsed.jobs.values() for step in job.steps)
+        steps = tuple(AgentStep(step.place, None) for step in every if _MODEL_KEY.search(str(step.body)))
     if not steps:
         raise InputError(
             f"{under_test or source.name} has no agent step: none runs {', '.join(known_agents())}. "

@@ -163,9 +163,10 @@ def _routes(outline: Outline, door: Door) -> Iterator[Route]:
         path = next(path for path, found in outline.triggers.items() if door.event_type in found.events)
         yield Route(door, workflow=PurePosixPath(path).name, inputs=_inputs(filters[0]))
         return
+    paths = [_passing(found.paths, *SOME_CHANGE) for found in filters]
     route = Route(
         door,
-        path=_passing(filters[0].paths, *SOME_CHANGE),
+        path=next((path for path in paths if path and path not in outline.documents), ""),
         base=_passing(filters[0].branches, "main") or "main",
     )
     subject = "pull_request" if door.event_type is EventType.PULL_REQUEST else "issue"
