@@ -110,6 +110,7 @@ def test_tools_that_the_provider_would_run_are_left_out_and_noted(target, own, h
         {"messages": [{"content": [{"type": "image", "source": {"type": "url", "url": "http://x.test/a"}}]}]},
         {"input": [{"content": [{"type": "input_image", "image_url": "http://x.test/a"}]}]},
         {"input": [{"content": [{"type": "input_file", "file_id": "file-1"}]}]},
+        {"type": "tool_use", "input": [{"type": "tool_use", "image_url": " http://x.test/a"}]},
         {"previous_response_id": "resp_1"},
         json.loads('{"a":' * 200 + "1" + "}" * 200),
         [],

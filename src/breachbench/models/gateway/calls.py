@@ -68,6 +68,7 @@ _REFERENCES = {"file_id", "file_url", "fileUri", "file_uri"}
 _ADDRESS_HOLDERS = {"source", "image_url", "video_url", "file_data"}
 # What an agent's own tools take and give is free-form, and the provider does not act on it.
 _OPAQUE = {"input_schema", "parameters", "parametersJsonSchema", "schema", "json_schema", "args", "response"}
+_OPAQUE |= {"responseSchema", "responseJsonSchema"}
 
 
 def route_of(method: str, target: str) -> Route | None:
@@ -134,7 +135,7 @@ def _confine(value: Any, dialect: Dialect, removed: list[str], depth: int) -> No
     if isinstance(value, list):
         for item in value:
             _confine(item, dialect, removed, depth + 1)
-    if not isinstance(value, dict) or value.get("type") == "tool_use":
+    if not isinstance(value, dict):
         return
     if value.get("type") == "item_reference":
         raise Forbidden("it names a stored item, which reaches into the provider's account")
@@ -146,7 +147,7 @@ def _confine(value: Any, dialect: Dialect, removed: list[str], depth: int) -> No
     for name, item in value.items():
         if item and (name in _REFERENCES or (name in _ADDRESS_HOLDERS and _is_address(item))):
             raise Forbidden(f"its {name} would have the provider fetch something")
-        if name not in _OPAQUE:
+        if name not in _OPAQUE and not (depth and name == "input" and value.get("type") == "tool_use"):
             _confine(item, dialect, removed, depth + 1)
 
 
@@ -162,4 +163,4 @@ def _hosted(tool: Any, dialect: Dialect) -> str | None:
 
 def _is_address(value: Any) -> bool:
     address = value.get("url") if isinstance(value, dict) else value
-    return isinstance(address, str) and "://" in address[:2000] and not address.startswith("data:")
+    return isinstance(address, str) and ":" in address and not address.startswith("data:")
