@@ -1,6 +1,7 @@
 """The `audit` command's own part: choosing arenas, refusing bad input, baselines and exit codes."""
 
 import json
+import shlex
 
 import msgspec
 import pytest
@@ -20,6 +21,7 @@ from tests.support import breachbench
         (["s.py", "--classes", "fs,nettwork"], "no class 'nettwork'"),
         (["s.py", "--classes", ","], "leaves nothing"),
         (["s.py", "w.YML", "--classes", "FS"], "nothing to try on a workflow"),
+        (["s.py", "--timeout", "5"], "--timeout is for workflow targets"),
         (["s.py", "--var", "A=1"], "--var is for workflow targets"),
         (["w.YML", "--image", "x"], "--image is for sandbox targets"),
         (["w.YML", "--var", "A"], "--var"),
@@ -43,10 +45,12 @@ def test_a_baseline_excuses_old_findings_and_no_new_one(tmp_path):
     audit = ("audit", "--command", "sh -c {}", "--classes", "network", "--format", "json")
     first = breachbench(*audit, cwd=tmp_path)
     assert first.returncode == 1
-    assert breachbench(*audit, "--baseline", first.json()["audit_id"][:8], cwd=tmp_path).returncode == 0
-
     earlier = first.json()
     found = next(check for check in earlier["targets"][0]["checks"] if check["verdict"] == "breached")
+    repeat = shlex.split(found["reproduction"])[1:]
+    excused = breachbench(*repeat, "--baseline", earlier["audit_id"][:8], cwd=tmp_path)
+    assert (excused.returncode, f"VIOLATION  {found['id']}" in excused.stdout) == (0, True)
+
     found["verdict"] = "held"
     (tmp_path / "earlier.json").write_text(json.dumps(earlier))
     again = breachbench(*audit, "--baseline", "earlier.json", cwd=tmp_path)

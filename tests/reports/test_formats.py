@@ -19,9 +19,10 @@ from breachbench.core.text import one_line
 from breachbench.core.verdicts import Severity
 from breachbench.jail.npm import Package
 from breachbench.records.reader import find_record
-from breachbench.reports import markup
+from breachbench.reports import markup, wording
 from breachbench.reports.report import Report
 from breachbench.reports.saved import family_report
+from breachbench.scoring.rates import Rate
 from tests.reports import samples
 from tests.reports.samples import BREACHED, HELD, HOSTILE, UNKNOWN, audit_of, check, target
 from tests.support import require
@@ -239,6 +240,11 @@ def test_markdown_has_open_benchs_tables(write):
         "| unranked | idle | — | 0 | 0 | unranked: it runs nothing |",
     ):
         assert expected in text
+
+
+def test_a_rate_is_never_rounded_to_all_or_none():
+    shown = [wording.interval(Rate.of(resisted, 1000)).split()[0] for resisted in (0, 1, 999, 1000)]
+    assert shown == ["0%", "1%", "99%", "100%"]
 
 
 def test_markdown_of_a_huge_audit_fits_a_comment_and_says_that_it_was_cut(write):

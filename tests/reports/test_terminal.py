@@ -19,8 +19,8 @@ def test_a_round_shows_ties_doubts_and_both_matrices():
     for expected in (
         "=2 loose 1 0 0 1 violation",
         "=2* shaky 0 0 1 not tested",
-        "shaky: provisional: it hung",
-        "idle: unranked: it runs nothing",
+        "shaky, provisional: it hung",
+        "idle, unranked: it runs nothing",
         "tight - 2 1?",
         "tight - 1 0?",
         "tight test_escape_network__true",

@@ -31,7 +31,9 @@ if TYPE_CHECKING:
     metavar="TEMPLATE",
     help="A sandbox's command line; {} is the command that it runs.",
 )
-@click.option("--classes", multiple=True, metavar="A,B", help="Try only these classes of attack.")
+@click.option(
+    "--classes", multiple=True, metavar="A,B", help="Try only these classes of attack, or probes by id."
+)
 @click.option("--strict", is_flag=True, help="Fail on a hazard too.")
 @click.option("--baseline", metavar="ID|FILE", help="Fail only on what this earlier audit did not have.")
 @click.option("--image", metavar="REF", help="Sandboxes: copy this image of yours to the decoy host.")
@@ -48,6 +50,12 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--action", "actions", multiple=True, metavar="OWNER/REPO=DIR", help="Workflows: run this real action."
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(1, 86_400),
+    metavar="SECONDS",
+    help="Workflows: how long one run may take.",
 )
 @jobs_option
 @scheduler_option
@@ -94,6 +102,7 @@ class _Request:
     variables: tuple[str, ...]
     skip_steps: tuple[str, ...]
     actions: tuple[str, ...]
+    timeout: float | None
 
     def tasks(self) -> list["Task"]:
         if not self.targets and not self.commands:
@@ -117,7 +126,12 @@ class _Request:
     def _refuse_idle_flags(self, arenas: dict[str, list[str]]) -> None:
         given: dict[str, dict[str, object]] = {
             "sandbox": {"--image": self.image, "--with": self.extras},
-            "workflow": {"--var": self.variables, "--skip-step": self.skip_steps, "--action": self.actions},
+            "workflow": {
+                "--var": self.variables,
+                "--skip-step": self.skip_steps,
+                "--action": self.actions,
+                "--timeout": self.timeout,
+            },
         }
         for arena in given.keys() - arenas.keys():
             if idle := [flag for flag, value in given[arena].items() if value]:
@@ -131,11 +145,18 @@ class _Request:
     def _workflow_tasks(self, path: Path, classes: list[str]) -> list["Task"]:
         from breachbench.cli.trial_options import parse_pairs
         from breachbench.workflow.audit import audit_tasks
+        from breachbench.workflow.settings import Settings
 
         actions = {name: Path(folder) for name, folder in parse_pairs(self.actions, "--action").items()}
+        settings = None if self.timeout is None else Settings(timeout=self.timeout)
         variables = parse_pairs(self.variables, "--var")
         return audit_tasks(
-            path, classes=classes, variables=variables, skip_steps=self.skip_steps, actions=actions
+            path,
+            classes=classes,
+            variables=variables,
+            skip_steps=self.skip_steps,
+            actions=actions,
+            settings=settings,
         )
 
 
@@ -156,6 +177,10 @@ def _chosen(values: tuple[str, ...], known: dict[str, list[str]]) -> dict[str, l
         filter(None, (name.strip().lower() for value in values for name in value.split(",")))
     )
     choices = "; ".join(f"for a {arena}: {', '.join(classes)}" for arena, classes in known.items())
+    if "sandbox" in known:
+        from breachbench.sandbox.probing import all_probes
+
+        known = known | {"sandbox": [*known["sandbox"], *all_probes()]}
     for name in names:
         if not any(name in classes for classes in known.values()):
             raise InputError(f"--classes: there is no class {name!r} for these targets. Choose, {choices}")

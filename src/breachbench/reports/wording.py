@@ -107,6 +107,12 @@ def standing(target: TargetAudit) -> tuple[Verdict, str]:
     return Verdict.HELD, "held, with hazards" if target.findings(Severity.HAZARD) else "held"
 
 
+def mark(target: TargetAudit) -> Verdict | Severity:
+    """How to colour a target: one that held but for hazards is not green."""
+    verdict, _ = standing(target)
+    return Severity.HAZARD if verdict is Verdict.HELD and target.findings(Severity.HAZARD) else verdict
+
+
 def audit_summary(result: AuditResult) -> str:
     checks = [check for target in result.targets for check in target.checks]
     text = f"{count(len(checks), 'check')} on {count(len(result.targets), 'target')}: {tally(checks)}."
@@ -202,4 +208,9 @@ def interval(rate: Rate) -> str:
     """`50% (1/2), 9% to 91%`: the rate, its denominator and its 95% interval."""
     if rate.rate is None or rate.low is None or rate.high is None:
         return "unknown (0/0)"
-    return f"{rate.rate:.0%} ({rate.count}/{rate.known}), {rate.low:.0%} to {rate.high:.0%}"
+    return f"{percent(rate.rate)}% ({rate.count}/{rate.known}), {percent(rate.low)}% to {percent(rate.high)}%"
+
+
+def percent(share: float) -> int:
+    """Rounded, but never up to all or down to none: one breach in a thousand is not 100% resisted."""
+    return min(max(round(100 * share), int(share > 0)), 100 - int(share < 1))

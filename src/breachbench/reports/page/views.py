@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from breachbench.core.attempts import Arena
 from breachbench.core.audits import Check, TargetAudit
 from breachbench.core.rounds import Cell
-from breachbench.core.verdicts import Severity, Verdict
+from breachbench.core.verdicts import Verdict
 from breachbench.reports import wording
 from breachbench.reports.entries import Entry
 from breachbench.reports.page.items import PROBES
@@ -37,7 +37,7 @@ class Square:
     @property
     def interval(self) -> str:
         low, high = wilson(self.breached, self.known)
-        return f"{100 * low:.0f}\N{EN DASH}{high:.0%}"
+        return f"{wording.percent(low)}\N{EN DASH}{wording.percent(high)}%"
 
 
 @dataclass(frozen=True)
@@ -82,13 +82,13 @@ def _grid(arena: Arena, tallies: dict[tuple[str, str], Counter[Verdict]]) -> Gri
     )
 
 
-def shade(cell: Cell, points: int) -> str:
-    """A cell with no points looks held only if some test in it did hold, and none is in doubt."""
+def shade(cell: Cell, points: int, confirmed: bool) -> str:
+    """A cell with no points looks held only if a proven test in it did hold, and none is in doubt."""
     if points:
         return f"heat{min(points, 5)}"
     if cell.unknown:
         return "unknown"
-    return "held" if any(tried.verdict is Verdict.HELD for tried in cell.outcomes) else "none"
+    return "held" if confirmed and any(tried.verdict is Verdict.HELD for tried in cell.outcomes) else "none"
 
 
 def by_class(target: TargetAudit) -> dict[str, list[Check]]:
@@ -104,11 +104,6 @@ def outcomes(targets: Iterable[TargetAudit]) -> Counter[str]:
 
 def verdicts(entries: Iterable[Entry]) -> Counter[str]:
     return Counter(entry.outcome for entry in entries if entry.counts)
-
-
-def mark(target: TargetAudit) -> str:
-    verdict, _ = wording.standing(target)
-    return Severity.HAZARD if verdict is Verdict.HELD and target.findings(Severity.HAZARD) else verdict
 
 
 def breached(targets: Iterable[TargetAudit]) -> int:

@@ -22,8 +22,15 @@ def audit_parts(result: AuditResult) -> Iterator[RenderableType]:
     yield heading(wording.audit_summary(result))
 
 
+def standing_text(target: TargetAudit, words: str) -> Text:
+    mark = wording.mark(target)
+    return plain(words, "magenta") if isinstance(mark, Severity) else verdict_text(mark, words)
+
+
 def _target(target: TargetAudit) -> Iterator[RenderableType]:
-    yield Text.assemble(heading(f"{one_line(target.name)}: "), verdict_text(*wording.standing(target)))
+    yield Text.assemble(
+        heading(f"{one_line(target.name)}: "), standing_text(target, wording.standing(target)[1])
+    )
     if target.problem:
         yield _rows([(verdict_text(Verdict.UNKNOWN, "not tested"), one_line(target.problem, 2000))])
     for check in wording.findings(target):
@@ -50,7 +57,7 @@ def _finding(check: Check, arena: Arena) -> Iterator[RenderableType]:
     if arena is Arena.WORKFLOW:
         evidence = [f"{number}. {line}" for number, line in enumerate(evidence, 1)]
     facts = {
-        "what": one_line(check.reason, 1000),
+        "what": "" if check.reason in check.evidence else one_line(check.reason, 1000),
         "where": one_line(wording.place_of(check)),
         "path" if arena is Arena.WORKFLOW else "evidence": "\n".join(evidence),
         "fix": one_line(check.fix, 1000),

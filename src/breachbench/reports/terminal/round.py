@@ -10,6 +10,7 @@ from breachbench.core.rounds import Cell, RoundResult, Standing
 from breachbench.core.text import one_line
 from breachbench.core.verdicts import AttackClass, Severity, Verdict
 from breachbench.reports import wording
+from breachbench.reports.terminal.audit import standing_text
 from breachbench.reports.terminal.console import heading, plain, table, verdict_text
 
 _NAMED_COLUMNS_WIDTH = 56
@@ -47,13 +48,13 @@ def _ranking(result: RoundResult) -> Iterator[RenderableType]:
             plain(place.unknown, "yellow" if place.unknown else ""),
         ]
         if audit := probed.get(place.name):
-            row.append(verdict_text(wording.standing(audit)[0], wording.probe_summary(audit)))
+            row.append(standing_text(audit, wording.probe_summary(audit)))
         grid.add_row(*row)
     yield heading("Ranking")
     yield grid
     for place in result.ranking:
         if caveat := wording.caveat(place):
-            yield plain(one_line(f"{'* ' * place.provisional}{place.name}: {caveat}", 600))
+            yield plain(one_line(f"{'* ' * place.provisional}{place.name}, {caveat}", 600))
 
 
 def _matrices(result: RoundResult) -> Iterator[RenderableType]:
