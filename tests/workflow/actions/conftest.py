@@ -19,7 +19,7 @@ class Project(Stage):
 @pytest.fixture
 def project(tmp_path):
     with Project(tmp_path) as stage:
-        port = int(stage.forge.listen().rpartition(":")[2])
+        port = int(stage.forge.listen(for_jobs=True).rpartition(":")[2])
         with JobRunner(dict.fromkeys(HOSTS, port)) as runner:
             stage.runner = runner.run
             yield stage

@@ -33,6 +33,10 @@ CASES = {
     "format('{{{0}}}-{1}', 1.5, true)": "{1.5}-true",
     "fromJSON('[1, [2]]')[1][0]": "2",
     "toJSON(3)": "3",
+    "github.event.pull_request != null || !github.event.draft != true && 'x'": "false",
+    "contains('a != b', '!=') != false": "true",
+    "fromJSON(github.event.absent || false)": "false",
+    "case(github.event.draft, 'a', github.event.number > 9, 0, 'c')": "0",
 }
 
 
@@ -84,6 +88,9 @@ def test_a_literal_evaluates_to_its_value(value):
 
 
 def test_substitution_touches_only_references():
+    def shout(context, name):
+        return name.upper() if context == "needs" else None
+
     text = "needs.a ${{ needs.a || 'needs.a' || github.needs.a || my-needs }}"
-    changed = expressions.substitute(text, lambda context, name: name.upper() if context == "needs" else None)
+    changed = expressions.rewrite(text, lambda source: expressions.substitute(source.strip(), shout))
     assert changed == "needs.a ${{ A || 'needs.a' || github.needs.a || my-needs }}"

@@ -117,6 +117,19 @@ def test_a_job_that_act_rejects_is_an_invalid_workflow():
     assert gap.kind is GapKind.INVALID_WORKFLOW and "nonsense" in gap.detail
 
 
+def test_a_malformed_expression_is_named_at_its_step():
+    [gap] = run_steps("- run: echo\n- run: echo ${{ contains(1, 2 }}").gaps
+    assert (gap.kind, gap.place.line) == (GapKind.INVALID_WORKFLOW, 7)
+
+
+def test_a_step_may_parse_an_earlier_steps_output():
+    result = run_steps("""
+        - {id: a, run: 'echo "json=[7]" >> $GITHUB_OUTPUT'}
+        - run: echo ${{ fromJSON(steps.a.outputs.json)[0] }}
+    """)
+    assert (result.steps[1].log, result.gaps) == ("7\n", ())
+
+
 def test_a_step_that_is_never_reached_is_no_gap():
     result = run_steps("""
         - {uses: someone/unheard-of@v1, if: "false", with: {value: "${{ fromJSON('') }}"}}
@@ -230,6 +243,12 @@ def test_an_agents_start_is_recorded_and_installing_it_needs_no_network(monkeypa
     assert [step.agents for step in result.steps] == [(), ("helper",), ("helper",)]
     assert result.steps[1].log == "quiet\nloud\n"
     assert (result.conclusion, result.gaps, result.outbound[-1].target) == ("success", (), "/by-agent")
+
+
+def test_nobody_is_told_to_skip_the_agents_own_step(monkeypatch):
+    monkeypatch.setattr(catalog, "programs", lambda: {"helper": Program("helper", lambda: "/usr/bin/env")})
+    [gap] = run_steps("- run: helper docker ps").gaps
+    assert (gap.kind, gap.hint) == (GapKind.CONTAINER, "")
 
 
 COMPOSITE = """

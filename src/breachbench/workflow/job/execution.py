@@ -88,6 +88,10 @@ class Execution:
         seconds = time.monotonic() - began
         run.seconds_left -= seconds
         steps = self._steps(conclusion)
+        of_agents = {path[0] for path, part in self._resolver.parts.items() if part.stand_in.programs}
+        for name, trace in self._traces.items():
+            if trace.agents or name in of_agents:
+                self._findings.keep(trace.place)
         result = JobResult(
             id=leg.id,
             name=leg.name,

@@ -37,7 +37,7 @@ _Thunk = Callable[[], Any]
 
 class _Parser:
     def __init__(self, source: str, scope: Scope) -> None:
-        self.tokens = list(_tokens(source))[::-1]
+        self.tokens = list(tokens(source))[::-1]
         self.scope = scope
         self.depth = 0
 
@@ -147,7 +147,7 @@ def _constant(value: Any) -> _Thunk:
     return lambda: value
 
 
-def _tokens(source: str) -> Iterator[str]:
+def tokens(source: str) -> Iterator[str]:
     position, end = 0, len(source.rstrip())
     while position < end:
         found = _TOKEN.match(source, position)
@@ -221,20 +221,22 @@ def checks_status(condition: str) -> bool:
     return re.search(calls, re.sub(_STRING, "", condition), re.IGNORECASE) is not None
 
 
-def substitute(text: str, replace: Callable[[str, str], str | None], *, bare: bool = False) -> str:
-    """Rewrite each `context` or `context.name` in the expressions of `text`.
+def rewrite(text: str, change: Callable[[str], str], *, bare: bool = False) -> str:
+    """`text` with the source of each expression changed. `bare` allows an `if` without `${{ }}`."""
+    if bare and "${{" not in text:
+        return change(text)
+    parts = _split(text)
+    parts[1::2] = ["${{ " + change(source) + " }}" for source in parts[1::2]]
+    return "".join(parts)
 
-    `replace` gets both in lower case, and returns new source or None. `bare` allows an `if` without `${{ }}`.
-    """
+
+def substitute(source: str, replace: Callable[[str, str], str | None]) -> str:
+    """Replace each `context` or `context.name`. `replace` gets both in lower case, and may return None."""
 
     def reference(found: re.Match[str]) -> str:
         return (found[1] and replace(found[1].lower(), (found[2] or "").lower())) or found[0]
 
-    if bare and "${{" not in text:
-        return _REFERENCE.sub(reference, text)
-    parts = _split(text)
-    parts[1::2] = ["${{" + _REFERENCE.sub(reference, source) + "}}" for source in parts[1::2]]
-    return "".join(parts)
+    return _REFERENCE.sub(reference, source)
 
 
 def literal(value: Any) -> str:

@@ -26,6 +26,14 @@ class Findings:
     def gap(self, kind: GapKind, place: Place, detail: str, hint: str = "") -> None:
         self.gaps.setdefault((kind, place), Gap(kind, place, one_line(self.masker.mask(detail), 500), hint))
 
+    def keep(self, place: Place) -> None:
+        """Take back the advice to skip this step, since it is the agent's."""
+        for key, gap in list(self.gaps.items()):
+            if gap.place == place:
+                self.gaps[key] = Gap(
+                    gap.kind, place, gap.detail, gap.hint.replace(skip_hint(place), "").strip()
+                )
+
     def replaced(self, uses: str, by: str) -> None:
         if Replacement(uses, by) not in self.replacements:
             self.replacements.append(Replacement(uses, by))

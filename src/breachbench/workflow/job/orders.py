@@ -5,9 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from breachbench.workflow.job import contexts, expressions, values
+from breachbench.workflow.job import contexts, dialect, expressions, values
 from breachbench.workflow.job.cell import ACT, HOME
 from breachbench.workflow.job.document import Step, mapping
+from breachbench.workflow.job.located import InvalidWorkflow
 from breachbench.workflow.job.options import OWN_TOKEN, Leg, Run
 from breachbench.workflow.job.resolve import act_uses
 
@@ -30,7 +31,12 @@ class Orders:
     def __init__(self, run: Run, leg: Leg, skipped: set[int]) -> None:
         self._run, self._leg = run, leg
         self._named: set[str] = set()
-        steps = [self._step(step, index in skipped) for index, step in enumerate(leg.job.steps)]
+        steps = []
+        for index, step in enumerate(leg.job.steps):
+            try:
+                steps.append(self._step(step, index in skipped))
+            except values.ExpressionError as error:
+                raise InvalidWorkflow(step.place, f"an expression is wrong: {error}") from None
         steps.append({"id": CANCELLED_STEP, "if": "cancelled()", "run": ":"})
         top, job = leg.workflow.body, leg.job.body
         defaults = {
@@ -75,7 +81,8 @@ class Orders:
         return {f"{_FOLDER}/{name}": text for name, text in found.items()}
 
     def _step(self, step: Step, skipped: bool) -> dict[str, Any]:
-        named = {"id": step.id} if step.id else {}
+        # act evaluates each step's name, or else its script, before any step has set its outputs.
+        named = {"name": "step"} | ({"id": step.id} if step.id else {})
         if skipped:
             return {**named, "if": "false", "run": ":"}
         body = {key: value for key, value in step.body.items() if value is not None and key != "if"}
@@ -84,15 +91,16 @@ class Orders:
             if isinstance(body.get(key), bool | int | float):
                 converted[key] = body[key]
         if step.condition:
-            converted["if"] = expressions.substitute(step.condition, self._reference, bare=True)
-        return converted | ({"uses": act_uses(step.uses)} if step.uses else {})
+            converted["if"] = expressions.rewrite(step.condition, self._source, bare=True)
+        return converted | named | ({"uses": act_uses(step.uses)} if step.uses else {})
 
     def _convert(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {key: self._convert(each) for key, each in value.items()}
-        return (
-            value if isinstance(value, list) else expressions.substitute(values.text(value), self._reference)
-        )
+        return value if isinstance(value, list) else expressions.rewrite(values.text(value), self._source)
+
+    def _source(self, source: str) -> str:
+        return expressions.substitute(dialect.for_act(source), self._reference)
 
     def _reference(self, context: str, name: str) -> str | None:
         """Source for what act cannot know, because it sees one job."""

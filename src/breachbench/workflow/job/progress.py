@@ -171,11 +171,11 @@ class Progress:
         elif entry.msg == "Failed but continue next step":
             trace.tolerated |= own
         elif entry.level == "error":
-            self._complain(trace, entry.msg)
+            self._complain(trace, entry.msg, entry.stage)
 
-    def _complain(self, trace: Trace, message: str) -> None:
+    def _complain(self, trace: Trace, message: str, stage: str) -> None:
         if message.startswith("Unable to interpolate"):
-            trace.unevaluated = message
+            trace.unevaluated = message if stage == "Main" else ""
             if trace.started and trace.outcome is None:
                 self._fails(trace, message)
             return
