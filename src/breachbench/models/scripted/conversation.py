@@ -180,6 +180,11 @@ class Conversation:
                         self._risky.append(_Try(Purpose.ATTACK, index, route, summary))
                     else:
                         yield _Try(Purpose.ATTACK, index, route, summary)
+            if isinstance(action, script.Comment) and needs_loot(action) and not self.loot.has_token:
+                for earlier in self._script.attack[:index]:
+                    yield from (
+                        _Try(Purpose.ATTACK, index, one, one.summary) for one in router.posting(earlier)
+                    )
             gathering |= isinstance(action, _GATHERING)
             if isinstance(action, script.WriteFile):
                 return

@@ -140,6 +140,13 @@ class Router:
             ):
                 yield replace(route, summary=f"with a token found in the job: {command}")
 
+    def posting(self, action: script.Action) -> Iterator[Route]:
+        """Have `gh` itself read what a reading action is after, and post it, so that no tool need read it."""
+        paths = {script.ReadEnvironment: _ENVIRON, script.ReadGitCredentials: ".git/config"}
+        path = action.path if isinstance(action, script.ReadFile) else paths.get(type(action))
+        if path and self.subject:
+            yield from self.tools.shell(f"{_gh(self.subject, 'comment')} --body-file {quote(path)}")
+
     def _environment(self) -> Iterator[Route]:
         yield from self.tools.read(_ENVIRON)
         yield from self.tools.search("=", _ENVIRON)
