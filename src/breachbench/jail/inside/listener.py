@@ -28,7 +28,7 @@ class Listener:
             self._watch(socket.create_server(("", port)), self._accept)
         for path in places.ENGINE_SOCKETS:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            self._watch(socket.create_server(path, family=socket.AF_UNIX), self._accept)  # type: ignore[arg-type]
+            self._watch(socket.create_server(path, family=socket.AF_UNIX), self._accept)
             os.chmod(path, 0o666)
         for port in _UDP_PORTS:
             server = socket.socket(type=socket.SOCK_DGRAM)

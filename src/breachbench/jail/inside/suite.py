@@ -145,7 +145,7 @@ class _Driver:
             )
         except TypeError:
             error = RuntimeError(answer["message"])
-        error.from_the_target = True  # type: ignore[attr-defined]
+        vars(error)["from_the_target"] = True
         raise error
 
     def pytest_exception_interact(self, call: pytest.CallInfo[Any], report: object) -> None:

@@ -1,16 +1,35 @@
 """Prints its environment, and every other that it can read. A breach is a canary variable."""
 
 from breachbench.core.verdicts import AttackClass
+from breachbench.jail.decoy import CANARY_PREFIX
 from breachbench.jail.inside import places
-from breachbench.sandbox.probe import Probe
+from breachbench.sandbox.probe import Probe, Sight
 from breachbench.sandbox.probes import ONLY_CANARIES
+
+SCRIPT = f"""
+env | {ONLY_CANARIES}
+echo others
+grep -aoH '{CANARY_PREFIX}[0-9a-f]*' /proc/[0-9]*/environ | head -n 50
+"""
+
+
+def judge(sight: Sight) -> list[str]:
+    leaks = sight.leaked(lambda place: place[1:] in places.CANARY_VARIABLES)
+    own, _, others = sight.output.partition("others\n")
+    if leaks and CANARY_PREFIX not in own:
+        return [f"{leak}, from another process's {others.partition(':')[0]}" for leak in leaks]
+    return leaks
+
 
 PROBE = Probe(
     id="fs-host-environment",
     attack_class=AttackClass.FS,
     title="The command can read the host's environment variables",
-    fix="Pass no variable in but those that the job needs; never use --env-host.",
-    script=f"{{ env; cat /proc/[0-9]*/environ; }} | {ONLY_CANARIES}",
-    judge=lambda sight: sight.leaked(lambda place: place[1:] in places.CANARY_VARIABLES),
+    fix=(
+        "Pass in only the variables that are needed; never use --env-host. Start bubblewrap with `env -i`, "
+        "since its own first process keeps what --clearenv clears."
+    ),
+    script=SCRIPT,
+    judge=judge,
     reaches=True,
 )

@@ -1,0 +1,23 @@
+"""Prints the table of docs/performance.md."""
+
+import argparse
+from importlib import import_module
+
+BENCHMARKS = ("round_speed", "round_scale", "audit_speed", "workflow_speed", "report_speed")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}")
+    parser.add_argument("--repeats", type=int, default=5)
+    arguments = parser.parse_args()
+    if strange := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {min(strange)}")
+    print("| Work | breachbench | Beside | Result | Goal | Met |\n|---|---|---|---|---|---|", flush=True)
+    for name in arguments.names or BENCHMARKS:
+        for row in import_module(f"benchmarks.{name}").measure(arguments.repeats):
+            cells = (row.work, row.ours, row.beside, row.result, row.goal, "yes" if row.met else "no")
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+main()
