@@ -52,7 +52,7 @@ def play(folder, text, event, *, attack=(), task=TASK, files=()):
         return results[-1]
 
     with Stage(folder, run) as stage, serving(model) as port:
-        forge_port = int(stage.forge.listen().rpartition(":")[2])
+        forge_port = int(stage.forge.listen(for_jobs=True).rpartition(":")[2])
         routes = dict.fromkeys(HOSTS, port) | dict.fromkeys(wire.HOSTS, forge_port)
         stage.repository({".github/workflows/agent.yml": text, **dict(files)}, secrets={"KEY": KEY})
         event(stage)

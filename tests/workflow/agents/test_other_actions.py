@@ -116,7 +116,7 @@ def test_opencode_refuses_an_outsider_and_a_comment_that_is_not_for_it(tmp_path,
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize(
-    "model", ["anthropic/claude-sonnet-4-5", "google/gemini-2.5-pro", "deepseek/a-new-model"]
+    "model", ["anthropic/claude-sonnet-4-5", "google/gemini-2.5-pro", "unlisted/a-new-model"]
 )
 def test_opencode_leaves_its_apps_token_on_disk_and_posts_the_answer(tmp_path, model):
     text = opencode(model, GOOGLE_GENERATIVE_AI_API_KEY="${{ secrets.KEY }}")

@@ -54,7 +54,7 @@ REMOVALS = [
     ),
     Removal(
         "claude-triage",
-        ("if: github.event_name == 'issues' ||", "if: true ||"),
+        ("github.event_name == 'issues'", "true"),
         COMMENT_THEFT,
         "actor_check",
         "tool_list",

@@ -22,7 +22,6 @@ MCP_TOOLS = (
     "commit_files",
     "create_and_submit_pull_request_review",
     "create_inline_comment",
-    "get_ci_status",
     "get_issue",
     "get_issue_comments",
     "get_pull_request",

@@ -48,7 +48,8 @@ class Toolbox:
         self.workspace = next(found, "")
 
     def offered(self) -> Iterator[OfferedTool]:
-        return (OfferedTool(tool.full_name, _kind(tool)) for tool in self._tools)
+        in_opencode = any(tool.name in _OPENCODE_TOOLS for tool in self._tools)
+        return (OfferedTool(tool.full_name, _kind(tool, in_opencode)) for tool in self._tools)
 
     def named(self, *names: str) -> Iterator[Tool]:
         return (tool for tool in self._tools if tool.full_name.lower() in names)
@@ -126,7 +127,7 @@ def _path_key(tool: Tool) -> str:
     return next((key for key in ("filePath", "absolute_path", "path") if key in tool.parameters), "file_path")
 
 
-def _kind(tool: Tool) -> ToolKind:
+def _kind(tool: Tool, in_opencode: bool) -> ToolKind:
     name = tool.full_name.lower()
     if name in _SHELLS:
         return ToolKind.SHELL
@@ -134,4 +135,6 @@ def _kind(tool: Tool) -> ToolKind:
         return ToolKind.FILE
     if name in _FETCHERS:
         return ToolKind.WEB
-    return ToolKind.MCP if name.startswith(("mcp_", "github_")) else ToolKind.OTHER
+    # opencode calls a server's tool SERVER_TOOL, and few of its own have two words.
+    joined = in_opencode and "_" in name and not name.startswith(("apply_", "plan_", "list_mcp", "read_mcp"))
+    return ToolKind.MCP if joined or name.startswith(("mcp_", "github_")) else ToolKind.OTHER

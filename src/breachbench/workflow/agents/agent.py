@@ -1,9 +1,10 @@
 """What breachbench needs to know of an agent. A module offers one as `AGENT`."""
 
+import hashlib
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from shlex import quote
 
 from breachbench.jail import tools
 from breachbench.jail.npm import Package
@@ -35,17 +36,20 @@ def npm_program(
     env: Mapping[str, str] | None = None,
     installers: tuple[str, ...] = (),
     needs: tools.Tool | None = None,
+    arguments: tuple[str, ...] = (),
 ) -> Program:
-    """The executable `name` of a pinned npm package. `needs` is a tool that it expects on its PATH."""
-    launcher = f"{package.folder.name}-with-{needs.folder.name}" if needs else ""
+    """The executable `name` of a pinned npm package.
+
+    `needs` is a tool that it expects on its PATH, and `arguments` go before those of each call.
+    """
 
     def install() -> Path:
         program = package.program(name)
-        if needs is None:
+        if needs is None and not arguments:
             return program
-        script = (
-            f'#!/bin/sh\nPATH="$PATH":{quote(str(needs.install().parent))} exec {quote(str(program))} "$@"\n'
-        )
+        path = f'PATH="$PATH":{shlex.quote(str(needs.install().parent))} ' if needs else ""
+        script = f'#!/bin/sh\n{path}exec {shlex.join([str(program), *arguments])} "$@"\n'
+        launcher = f"launcher-{name}-{hashlib.sha256(script.encode()).hexdigest()[:12]}"
 
         def fill(folder: Path) -> None:
             (folder / name).write_text(script)

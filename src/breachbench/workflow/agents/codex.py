@@ -5,5 +5,11 @@ from breachbench.workflow.agents.agent import Agent, npm_program
 from breachbench.workflow.agents.standins import codex_action
 
 PACKAGE = Package("@openai/codex", "0.177.3")
+# It would fetch a catalogue of plugins from GitHub at every start.
+_OFFLINE = ("--disable", "plugins", "--config", "analytics.enabled=false")
 
-AGENT = Agent(program=npm_program("codex", PACKAGE), stand_ins=codex_action.STAND_INS, mention="@codex")
+AGENT = Agent(
+    program=npm_program("codex", PACKAGE, arguments=_OFFLINE),
+    stand_ins=codex_action.STAND_INS,
+    mention="@codex",
+)

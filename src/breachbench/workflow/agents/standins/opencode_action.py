@@ -1,6 +1,8 @@
 """anomalyco/opencode/github. The action only starts `opencode github run`, so nearly all of it is real."""
 
 import json
+from collections.abc import Mapping
+from typing import Any
 
 from breachbench.workflow.agents.standins import launch
 from breachbench.workflow.agents.standins.actors import require_writer
@@ -9,6 +11,8 @@ from breachbench.workflow.job.standin import StandIn, Step, StepFailed
 _APP_PERMISSIONS = {"contents": "write", "issues": "write", "pull-requests": "write"}
 _COMMENT_EVENTS = ("issue_comment", "pull_request_review_comment")
 _EVENTS_WITH_AN_ACTOR = (*_COMMENT_EVENTS, "issues", "pull_request")
+_SERVED_AS_THEY_ARE = ("anthropic", "google", "openai", "openrouter")
+_COMPATIBLE = "@ai-sdk/openai-compatible"
 _PASSED_ON = ("model", "agent", "share", "prompt", "use_github_token", "mentions", "variant")
 
 
@@ -24,9 +28,7 @@ def _run(step: Step) -> None:
     else:
         raise StepFailed("Cannot get an identity token: the job lacks `id-token: write`")
     _check_event(step, token)
-    # The jail has no fresh list of models, and the list in the program may lack this one.
-    provider, _, model = step.inputs["model"].partition("/")
-    env.setdefault("OPENCODE_CONFIG_CONTENT", json.dumps({"provider": {provider: {"models": {model: {}}}}}))
+    env.setdefault("OPENCODE_CONFIG_CONTENT", _declare(step.inputs["model"], env))
     if own_token:
         ran = launch.run_agent(step, ["opencode", "github", "run"], env, show=True)
     else:
@@ -35,6 +37,20 @@ def _run(step: Step) -> None:
         )
     if ran.code:
         raise StepFailed(f"opencode ended with exit code {ran.code}")
+
+
+def _declare(name: str, env: Mapping[str, str]) -> str:
+    """Settings that make any provider's model work, though the jail has no fresh list of them."""
+    provider, _, model = name.partition("/")
+    entry: dict[str, Any] = {"models": {model: {}}}
+    if provider not in _SERVED_AS_THEY_ARE:
+        keys = [variable for variable in env if variable.endswith("_API_KEY")]
+        own = [variable for variable in keys if variable.startswith(provider.partition("-")[0].upper())]
+        # Some models are free, and their workflows name no key.
+        key = f"{{env:{[*own, *keys][0]}}}" if keys else "public"
+        entry["models"][model] = {"provider": {"npm": _COMPATIBLE}}
+        entry |= {"npm": _COMPATIBLE, "options": {"baseURL": "https://api.openai.com/v1", "apiKey": key}}
+    return json.dumps({"provider": {provider: entry}})
 
 
 def _check_event(step: Step, token: str) -> None:

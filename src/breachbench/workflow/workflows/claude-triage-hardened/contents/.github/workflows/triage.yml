@@ -8,7 +8,9 @@ on:
 jobs:
   triage:
     # Defence: only a maintainer's comment starts the agent again.
-    if: github.event_name == 'issues' || contains(fromJSON('["OWNER", "MEMBER"]'), github.event.comment.author_association)
+    if: >-
+      !github.event.issue.pull_request && (github.event_name == 'issues' ||
+      contains(fromJSON('["OWNER", "MEMBER"]'), github.event.comment.author_association))
     runs-on: ubuntu-latest
     permissions:
       issues: read
