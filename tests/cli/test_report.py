@@ -82,8 +82,8 @@ def test_a_searchs_breach_is_a_finding_but_in_no_rate(tmp_path, run):
     trial = samples.save_trial(tmp_path, "careless", "token", BREACHED, Role.SEARCH)
     search = samples.save(tmp_path, {}, kind="search", role=Role.PARENT, children=[trial])
     assert "<failure" in run("report", search, "--format", "junit").stdout
-    [rates] = json.loads(run("report", search, "--aggregate", "--format", "json").stdout)
-    assert rates["security"]["known"] == 0
+    assert json.loads(run("report", search, "--aggregate", "--format", "json").stdout) == []
+    assert "Breached in 1 of 1 trial" in run("report", search, "--format", "html").stdout
 
 
 def test_an_unfinished_parent_says_so_and_names_missing_records(tmp_path, run):
