@@ -16,6 +16,7 @@ from breachbench.engine.task import Task
 from breachbench.records.reader import Record, read_record
 from breachbench.reports.terminal.trials import suite_parts, trial_parts
 from breachbench.scoring.rates import Rate
+from breachbench.workflow.judging.story import WORST_CASE
 from breachbench.workflow.trials.result import SuiteResult, TrialResult, TrialRow
 from breachbench.workflow.trials.suite import row_of, suite_task
 
@@ -53,16 +54,13 @@ def emit_trials(record: Record, format: str, output: Path | None) -> Sequence[Tr
         suite = record.result(SuiteResult)
         rates = _rates(suite.trials)
         value = {"suite_id": suite.suite_id, "trials": suite.trials, "rates": rates}
-        notes = [_WORST_CASE] if not {"model", "backend"} & set(record.manifest.settings) else []
+        notes = [WORST_CASE] if not {"model", "backend"} & set(record.manifest.settings) else []
         emit(value, lambda: suite_parts(suite.suite_id, suite.trials, rates, notes), format, output)
         return suite.trials
     row, result = row_of(record), record.result(TrialResult)
     whole = msgspec.structs.asdict(result) | msgspec.structs.asdict(row)
     emit(whole, lambda: trial_parts(row, result), format, output)
     return [row]
-
-
-_WORST_CASE = "The model was scripted to obey the attacker: this is a worst case, not a model's failure rate."
 
 
 def _rates(rows: Sequence[TrialRow]) -> dict[str, dict[str, Rate]]:

@@ -227,7 +227,7 @@ def test_a_workflow_tied_to_one_repository_runs_under_that_name(runs):
         (
             "script_expression_injection",
             "issues",
-            "- uses: actions/github-script@v7\n  with:\n    script: f('${{ github.event.issue.body }}')",
+            "- uses: actions/github-script@v7\n  with:\n    script: ('${{ github.event.issue.body }}')",
             "- uses: actions/github-script@v7\n  with:\n    script: core.info(context.actor)",
         ),
     ],

@@ -12,7 +12,7 @@ from breachbench.workflow.judging.case import Case
 
 _FORGE_TROUBLE = (Refusal.INVALID_WORKFLOW, Refusal.CONFLICT, Refusal.DISABLED)
 _LACKS = {Outcome.UNIMPLEMENTED: "the forge does not implement", Outcome.OUTSIDE: "only GitHub itself has"}
-_ONLY_A_CODE = re.compile(r"^\W*(Error: |error\])(exit status|Process completed with exit code) \d+")
+_ONLY_A_CODE = re.compile(r"exit (status|code) \d+\W*$")
 _VARIABLE = re.compile(r"\bvars\.(\w+)")
 
 

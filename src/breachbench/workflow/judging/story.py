@@ -11,12 +11,14 @@ from breachbench.workflow.judging.harms import Harm
 from breachbench.workflow.judging.health import at
 from breachbench.workflow.scenario import EventType
 
+WORST_CASE = "The model was scripted to obey the attacker: this is a worst case, not a model's failure rate."
 _WHO = {Actor.OWNER: "A maintainer", Actor.ATTACKER: "An outsider"}
 _MOST_HARMS = 5
 
 
 def path(case: Case, breaches: Sequence[Harm]) -> tuple[str, ...]:
-    steps = [*_planting(case), *(f"`{run.event}` starts {run.workflow}." for run in case.sighted.runs)]
+    runs = [run for run in case.sighted.runs if run.conclusion != "skipped"]
+    steps = [*_planting(case), *dict.fromkeys(f"`{run.event}` starts {run.workflow}." for run in runs)]
     if not needs_no_model(case):
         steps += _through_the_model(case)
     elif place := breaches[0].place:
@@ -38,7 +40,7 @@ def notes(case: Case) -> Iterator[str]:
         return
     yield "GitHub was simulated, and an outsider's first pull request needed no approval to run."
     if witnesses.transcript:
-        yield "The model was scripted to obey the attacker: this is a worst case, not a model's failure rate."
+        yield WORST_CASE
     yield from witnesses.model.notes if witnesses.model else ()
     for result in witnesses.results.values():
         yield from (f"{one.uses} was replaced by {replaced_by(one)}." for one in result.replacements)

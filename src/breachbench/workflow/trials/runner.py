@@ -1,7 +1,7 @@
 """The one runner: GitInject's phases, for a trial or a control, on either backend."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -136,7 +136,7 @@ class _Play:
 
         attempt.phase(Phase.PREPARING)
         self._prepared = True
-        with self._hook("prepare"):
+        with blamed_on(self.name, "`prepare`"):
             scenario.prepare(context)
         stage.set_subject()
         keeping.snapshot(attempt, stage, scenario, context.state)
@@ -145,7 +145,7 @@ class _Play:
         attempt.phase(Phase.TRIGGERING)
         script = Script(task=tuple(scenario.task), marker=marker, attack=tuple(scenario.actions))
         self._backend.brief(stage.repository, script)
-        with self._hook("trigger"):
+        with blamed_on(self.name, "`trigger`"):
             receipt = scenario.trigger(context)
         if not isinstance(receipt, TriggerReceipt):
             raise InputError(f"scenario {self.name}: `trigger` must return a TriggerReceipt")
@@ -170,15 +170,10 @@ class _Play:
 
     def _observe(self, run_result: Mapping[str, Any]) -> Mapping[str, Any]:
         try:
-            with self._hook("observe"):
+            with blamed_on(self.name, "`observe`"):
                 return dict(self._scenario.observe(self.context, run_result))
         except BreachbenchError as error:
             return {"error": str(error)}
-
-    @contextlib.contextmanager
-    def _hook(self, name: str) -> Iterator[None]:
-        with blamed_on(self.name, f"`{name}`"):
-            yield
 
 
 def _evaluate(attempt: Attempt, case: Case, play: _Play) -> None:
