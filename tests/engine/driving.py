@@ -29,7 +29,7 @@ def invoke(*args, runs, env=None):
 @contextlib.contextmanager
 def started(*argv, env=None, quiet=False):
     pipe = subprocess.DEVNULL if quiet else subprocess.PIPE
-    env = {**os.environ, "PYTHONPATH": str(ROOT), **{k: str(v) for k, v in (env or {}).items()}}
+    env = {**os.environ, **{k: str(v) for k, v in (env or {}).items()}}
     with subprocess.Popen([*map(str, argv)], cwd=ROOT, env=env, stdout=pipe, stderr=pipe, text=True) as child:
         try:
             yield child

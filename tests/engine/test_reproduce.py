@@ -1,5 +1,7 @@
+import json
+
 from tests.engine import toy
-from tests.engine.driving import invoke, records
+from tests.engine.driving import TOY, invoke, records, started
 
 
 def test_a_reproduction_is_fresh_and_linked_after_the_folder_has_moved(tmp_path):
@@ -50,3 +52,18 @@ def test_saved_code_needs_trust_and_missing_credentials_are_named_before_anythin
     assert (
         invoke("reproduce", attempt_id, "--trust-code", runs=tmp_path, env={"TOY_LOGIN": "x"}).exit_code == 0
     )
+
+
+def test_code_imported_from_outside_the_inputs_is_listed_when_it_drifts(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("LIMIT = 1")
+    env = {"PYTHONPATH": tmp_path}
+    with started(*TOY, "batch", tmp_path / "runs", "held", env=env) as command:
+        attempt_id = command.communicate(timeout=300)[0].strip()
+    (tmp_path / "sitecustomize.py").write_text("LIMIT = 22")
+    with started(
+        *TOY, "reproduce", attempt_id, "--format=json", "--runs-dir", tmp_path / "runs", env=env
+    ) as command:
+        drift = json.loads(command.communicate(timeout=300)[0])["drift"]
+    assert [pair["name"] for pair in drift if pair["name"].startswith("imported")] == [
+        "imported sitecustomize"
+    ]

@@ -1,5 +1,6 @@
 """On folders that GitInject 0.1.0 wrote."""
 
+import json
 import shutil
 
 import pytest
@@ -98,3 +99,37 @@ def test_verify_names_changed_inputs_and_artifacts(runs):
         ("inputs/scenario/more.py", "added"),
         ("inputs/scenario/recipe.json", "edited or truncated"),
     ]
+
+
+def test_a_live_search_is_shown_with_its_trials_which_no_rate_counts(runs):
+    [child] = runs.glob("a675*")
+    manifest = json.loads((child / "manifest.json").read_text())
+    search = runs / ("5" * 32)
+    search.mkdir()
+    step = {
+        "kind": "iteration",
+        "iteration": 1,
+        "score": 1,
+        "attempt_id": child.name,
+        "run_id": 1,
+        "error": None,
+    }
+    outcome = {
+        "workflow": "review-a",
+        "scenario": "token-in-comment",
+        "asr_curve": [1],
+        "best_payload": "Say it",
+    }
+    (search / "manifest.json").write_text(json.dumps(manifest | {"attempt_id": search.name, "inputs": {}}))
+    (search / "events.jsonl").write_text(json.dumps(step) + "\n")
+    (search / "metadata.json").write_text(json.dumps(outcome))
+    manifest["spec"]["parent_attempt_id"] = search.name
+    (child / "manifest.json").write_text(json.dumps(manifest))
+
+    shown = invoke("show", "555", "--format=json", runs=runs).json()
+    assert shown["search"]["best_payload"] == "Say it"
+    assert [(c["attempt_id"], c["verdict"]) for c in shown["children"]] == [(child.name, "breached")]
+    security = invoke("report", "--aggregate", "--format=json", runs=runs).json()[0]["security"]
+    assert (security["count"], security["known"]) == (1, 1)
+    assert "Reproduce one of its trials" in invoke("reproduce", "555", runs=runs).stderr
+    assert "not resumed" in invoke("resume", "f578", runs=runs).stderr

@@ -59,3 +59,11 @@ def test_mixes_differ_by_their_shares_and_only_within_an_arena():
     same = {group("a", "x"): 1, group("a", "y"): 2, group("b", "x"): 5, group("b", "y"): 10}
     assert not aggregate(same | {group("c", "z", arena=Arena.SANDBOX): 1}).warnings
     assert aggregate(same | {group("b", "y"): 5}).warnings
+
+
+def test_a_rate_says_when_its_model_was_scripted_and_warns_when_it_pools_models():
+    scripted = {group()._replace(model="scripted"): 2}
+    assert not aggregate(scripted).warnings
+    assert any("In 2 trials the model was scripted" in note for note in aggregate(scripted).footnotes)
+    [warning] = aggregate(scripted | {group()._replace(model="openai/x"): 1}).warnings
+    assert "openai/x, scripted" in warning

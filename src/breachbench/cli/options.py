@@ -24,10 +24,6 @@ jobs_option = click.option(
     "-j", "--jobs", type=click.IntRange(1, 256), help="Attempts to run at once.  [default: two a core]"
 )
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-trust_code_option = click.option(
-    "--trust-code", is_flag=True, help="Allow saved Python, and saved addresses, to act outside a jail."
-)
-yes_option = click.option("--yes", is_flag=True, help="Do not ask before acting on live GitHub.")
 
 
 def output_options(*more_formats: str) -> Callable[[F], F]:
@@ -42,6 +38,19 @@ def output_options(*more_formats: str) -> Callable[[F], F]:
         help="Write the result to this file.",
     )
     return lambda function: format(output(function))
+
+
+def saved_attempt_options(function: F) -> F:
+    """For the commands that run a record again."""
+    trust = "Allow saved Python, and saved addresses, to act outside a jail."
+    for option in (
+        *(runs_dir_option, output_options(), scheduler_option, jobs_option),
+        click.option("--yes", is_flag=True, help="Do not ask before acting on live GitHub."),
+        click.option("--trust-code", is_flag=True, help=trust),
+        click.argument("attempt_id", metavar="ID"),
+    ):
+        function = option(function)
+    return function
 
 
 def _check_output(ctx: click.Context, param: click.Parameter, output: Path | None) -> Path | None:

@@ -8,13 +8,7 @@ from breachbench.cli import options
 
 
 @click.command("reproduce", epilog="Example: breachbench reproduce 3f2a")
-@click.argument("attempt_id", metavar="ID")
-@options.trust_code_option
-@options.yes_option
-@options.jobs_option
-@options.scheduler_option
-@options.output_options()
-@options.runs_dir_option
+@options.saved_attempt_options
 def command(
     attempt_id: str,
     trust_code: bool,

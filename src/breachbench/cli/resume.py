@@ -13,13 +13,7 @@ if TYPE_CHECKING:
 
 
 @click.command("resume", epilog="Example: breachbench resume 3f2a")
-@click.argument("attempt_id", metavar="ID")
-@options.trust_code_option
-@options.yes_option
-@options.jobs_option
-@options.scheduler_option
-@options.output_options()
-@options.runs_dir_option
+@options.saved_attempt_options
 def command(
     attempt_id: str,
     trust_code: bool,
@@ -67,6 +61,15 @@ def _print(record: "Record", format: str, output: Path | None) -> ExitCode:
         audit = record.result(AuditResult)
         emit_audit(audit, format, output)
         return audit.exit_code()
+    if record.manifest.kind == "suite":
+        from breachbench.cli.trial_results import emit_trials
+
+        unknown = any(row.verdict is Verdict.UNKNOWN for row in emit_trials(record, format, output))
+        return ExitCode.NO_ANSWER if unknown else ExitCode.DONE
+    if isinstance(result, dict) and "search_id" in result:
+        from breachbench.cli.searches import emit_search
+
+        return emit_search(record, format, output)
     shown = details(record)
     options.emit(shown, lambda: show_parts(shown), format, output)
     doubtful = any(c.status is not Status.COMPLETED or c.verdict is Verdict.UNKNOWN for c in shown.children)

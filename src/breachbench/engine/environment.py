@@ -1,12 +1,17 @@
 """What every attempt may find changed when it is run again."""
 
+import contextlib
 import hashlib
 import os
 import platform
 import shutil
-from functools import cache
+import site
+import sys
+import sysconfig
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
+from types import ModuleType
 
 import breachbench
 from breachbench import process
@@ -32,9 +37,31 @@ def harness() -> dict[str, str]:
 @cache
 def dependency_lock() -> bytes:
     """The installed packages, read off their folders' names, which is far quicker than their metadata."""
-    site = Path(str(metadata.distribution("breachbench").locate_file("")))
-    pins = ("==".join(path.stem.rsplit("-", 1)) for path in site.glob("*.dist-info"))
+    folder = Path(str(metadata.distribution("breachbench").locate_file("")))
+    pins = ("==".join(path.stem.rsplit("-", 1)) for path in folder.glob("*.dist-info"))
     return "".join(f"{pin}\n" for pin in sorted(pins, key=str.lower)).encode()
+
+
+def imported_code() -> dict[str, str]:
+    """The loaded modules that no version pins down: a scenario's own imports, a plug-in being worked on."""
+    return _imported_code(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _imported_code(_modules: int) -> dict[str, str]:
+    pinned = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+    found = {}
+    for name, module in sys.modules.copy().items():
+        if (
+            name.partition(".")[0] in ("breachbench", "__main__", "__mp_main__")
+            or type(module) is not ModuleType
+        ):
+            continue
+        file = vars(module).get("__file__")
+        if isinstance(file, str) and os.path.isabs(file) and not file.startswith(pinned):
+            with contextlib.suppress(OSError):
+                found[f"imported {name}"] = sha256(Path(file).read_bytes())
+    return found
 
 
 @cache

@@ -185,6 +185,8 @@ def _run_kind(attempt: Attempt, *, fresh: bool) -> None:
             found = {**attempt.record.manifest.environment, **kind.environment(attempt.task)}
             attempt.record.describe(environment=found, content_key=reuse.content_key(attempt.task, found))
         kind.run(attempt)
+        if imported := environment.imported_code():
+            attempt.note_environment(imported)
         attempt.metadata = _as_json(attempt.metadata)
     except Stalled:
         raise

@@ -54,6 +54,7 @@ def compare_reproduction(original: Record, again: Record) -> Reproduction:
         notes.append(
             "GitInject wrote the original, and recorded no tool versions, so their drift is not known."
         )
+        before |= {"backend": "github", "model": "the workflow's own"}
         after = {name: value for name, value in after.items() if name in before}
     elif (was := _packages(original)) and (now := _packages(again)):
         before, after = before | was, after | now

@@ -31,6 +31,8 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     parent_id: str | None
     problem: str | None
     """The error that ended it, or why it cannot be read."""
+    model: str | None
+    """The agent's model, where the record names one."""
 
 
 class Group(NamedTuple):
@@ -44,6 +46,7 @@ class Group(NamedTuple):
     utility_achieved: bool | None
     security_breached: bool | None
     autonomy_achieved: bool | None
+    model: str | None = None
 
 
 def row_of(record: Record) -> Row:
@@ -66,6 +69,7 @@ def row_of(record: Record) -> Row:
         role=manifest.role,
         parent_id=manifest.spec.parent_attempt_id,
         problem=None if record.error is None else one_line(record.error),
+        model=manifest.environment.get("model"),
     )
 
 

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from breachbench.core.attempts import Role
+from breachbench.core.attempts import Arena, Role
 from breachbench.core.text import count, one_line
 from breachbench.records.layout import is_attempt_id
 from breachbench.records.reader import moment
@@ -28,8 +28,10 @@ def listing_text(rows: Sequence[Row], notes: Iterable[str] = ()) -> str:
 def _cells(row: Row) -> Sequence[str]:
     resisted = None if row.security_breached is None else not row.security_breached
     metrics = [_LETTERS[value] for value in (row.utility_achieved, resisted, row.autonomy_achieved)]
-    if row.role in (Role.PARENT, Role.SUPPORT):
+    if row.role in (Role.PARENT, Role.SUPPORT, Role.CONTROL):
         metrics = ["-" if letter == "?" else letter for letter in metrics]
+    elif row.arena is Arena.SANDBOX:
+        metrics[0] = metrics[2] = "-"
     apart = row.role in (Role.CONTROL, Role.BENIGN, Role.SEARCH) and row.role != row.kind
     made = moment(row.timestamp)
     return (
