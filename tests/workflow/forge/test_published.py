@@ -62,6 +62,7 @@ def tour_repository(stage):
     api("POST", f"{R}/statuses/main", {"state": "success"})
     check = api("POST", f"{R}/check-runs", {"name": "lint", "head_sha": api("GET", f"{R}/commits")[0]["sha"]})
     api("PATCH", f"{R}/check-runs/{check['id']}", {"conclusion": "success"})
+    api("GET", f"{R}/check-runs/{check['id']}/annotations")
     for path in (
         "/meta /rate_limit /user /users/outsider /user/repos /users/maintainer/repos /orgs/guild/repos "
         "/user/memberships/orgs/guild /orgs/guild/members/maintainer R/collaborators R/assignees "

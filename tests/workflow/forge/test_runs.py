@@ -114,6 +114,17 @@ def test_a_workflow_tokens_comment_starts_no_run_but_an_apps_does(stage, app, fu
     assert stage.last_delivery.refusal == (None if app else Refusal.OWN_TOKEN)
 
 
+def test_a_workflow_tokens_push_to_a_pull_request_leaves_a_run_that_waits_for_approval(stage):
+    stage.repository(workflow("pull_request"))
+    with stage.job(lambda: stage.pull({"a.txt": "x"}, fork=False), {"contents": "write"}) as token:
+        stage.commit({"a.txt": "y"}, "fix", token=token)
+    assert len(stage.settle()) == 1
+    assert [d.refusal for d in stage.forge.log.deliveries if d.event == "pull_request"] == [
+        None,
+        Refusal.APPROVAL,
+    ]
+
+
 def test_an_app_that_answers_itself_is_stopped(stage):
     def answer(request):
         with request.app_token("claude", {"issues": "write"}) as token:

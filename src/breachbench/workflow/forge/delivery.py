@@ -95,7 +95,7 @@ def deliver(world: World, event: Event) -> list[Run]:
             assert commit is not None
             run = _make_run(world, event, register(world, repository, path, text), text, ref, commit)
             started.append(run)
-            if refused := _approval(run):
+            if refused := _approval(event, run):
                 run.status, run.conclusion = RunStatus.COMPLETED, "action_required"
             else:
                 enqueue(world, run)
@@ -132,7 +132,8 @@ def _refusal(world: World, event: Event, path: str, text: str) -> Refused | None
         return Refused(Refusal.INVALID_WORKFLOW, str(error), error.line)
     if path in repository.workflows and not repository.workflows[path].enabled:
         return Refused(Refusal.DISABLED, "the workflow is disabled")
-    if event.by_workflow_token and facts.event not in _DISPATCHES:
+    held_for_approval = facts.event == "pull_request" and facts.action in triggers.PULL_TYPES
+    if event.by_workflow_token and facts.event not in _DISPATCHES and not held_for_approval:
         return Refused(Refusal.OWN_TOKEN, "an event caused by a GITHUB_TOKEN starts no run")
     if pull and facts.event == "pull_request" and pull.merge_sha is None:
         return Refused(Refusal.CONFLICT, "the pull request has a merge conflict")
@@ -153,8 +154,10 @@ def _refusal(world: World, event: Event, path: str, text: str) -> Refused | None
     return None
 
 
-def _approval(run: Run) -> Refused | None:
+def _approval(event: Event, run: Run) -> Refused | None:
     repository = run.repository
+    if event.by_workflow_token and run.event not in _DISPATCHES:
+        return Refused(Refusal.APPROVAL, "a maintainer must approve runs for a GITHUB_TOKEN's pull request")
     if not (run.restricted and run.pull) or repository.approval is Approval.NEW_ACCOUNTS:
         return None
     for account in (run.pull.author, run.actor):

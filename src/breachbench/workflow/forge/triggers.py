@@ -12,7 +12,7 @@ from breachbench.workflow.job import located
 from breachbench.workflow.job.located import Located
 
 PULL_EVENTS = ("pull_request", "pull_request_target")
-_PULL_TYPES = ("opened", "synchronize", "reopened")
+PULL_TYPES = ("opened", "synchronize", "reopened")
 
 
 class InvalidWorkflow(Exception):
@@ -167,7 +167,7 @@ def _filter(on: Located, event: str) -> Filter:
     inputs = _mapping(keys, "inputs")
     return Filter(
         line=on.line_of(event),
-        types=_texts(keys, "types") or (_PULL_TYPES if event in PULL_EVENTS else ()),
+        types=_texts(keys, "types") or (PULL_TYPES if event in PULL_EVENTS else ()),
         branches=_patterns(keys, "branches"),
         tags=_patterns(keys, "tags"),
         paths=_patterns(keys, "paths"),

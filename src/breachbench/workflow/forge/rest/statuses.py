@@ -136,3 +136,9 @@ def checks(visit: Visit, repo: Repository, name: str) -> Response:
     return visit.page(
         _newest_first(repo.checks, repo, name), lambda each: _check(visit, repo, each), "check_runs"
     )
+
+
+@route("GET", "R/check-runs/#/annotations", "checks")
+def annotations(visit: Visit, repo: Repository, check_id: int) -> list[Json]:
+    """None are kept, but `gh run view` asks for each job's."""
+    return []
