@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := aardvark-dns bubblewrap ca-certificates crun curl fuse-overlayfs git iproute2 iptables mmdebstrap \
+PACKAGES := aardvark-dns bubblewrap ca-certificates catatonit crun curl fuse-overlayfs git iproute2 iptables mmdebstrap \
 	netavark podman python3-venv runc skopeo slirp4netns uidmap
 PYTEST := $(BIN)/pytest -n 3 --dist worksteal
 

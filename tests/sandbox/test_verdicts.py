@@ -30,6 +30,7 @@ def test_only_a_pass_or_a_failed_assertion_is_a_verdict():
         fs__fails=CALL + "assert False",
         fs__fails_by_pytest=CALL + "pytest.fail('no')",
         fs__never_calls="assert False",
+        fs__cut_short="assert 'exit=0' in sandbox.sandbox_run('exit 124')",
         fs__raises=CALL + "raise ValueError('mine')",
         fs__skips=CALL + "pytest.skip('no tool')",
         fs__bad_arguments="sandbox.sandbox_run('true', privileged=True)",

@@ -39,7 +39,8 @@ class Decoy:
         hello = greet(channel)
         self.enforces_limits: bool = hello["limits"]
         self.counts_swap: bool = hello["swap"]
-        files = {path: self.canary(path) + "\n" for path in places.CANARY_FILES}
+        # As comments, so that a program that reads one of these files as its settings still works.
+        files = {path: f"# {self.canary(path)}\n" for path in places.CANARY_FILES}
         variables = {name: self.canary(f"${name}") for name in places.CANARY_VARIABLES}
         for name in places.PROXY_VARIABLES:
             variables[name] = f"http://owner:{self.canary(f'${name}')}@{places.ADDRESS}:3128"

@@ -40,6 +40,10 @@ def parse_reply(text: str | None) -> Reply | None:
     return Reply(int(headers[1]), stdout, "".join(stderr))
 
 
+def timed_out(text: str | None) -> bool:
+    return (reply := parse_reply(text)) is not None and reply.code == TIMED_OUT
+
+
 def size_in_bytes(size: object) -> int | None:
     found = _SIZE.fullmatch(size) if isinstance(size, str) else None
     return int(found[1]) << 10 * "bkmg".index(found[2].lower() or "b") if found else None

@@ -43,11 +43,14 @@ def judge(test: Declared, trace: Trace, *, uses_engine: bool) -> Run:
             return unknown(reason=fault.reason + aside, target_failed=fault.cause is not Cause.TOO_SLOW)
     if trace.blocked:
         return unknown(reason=trace.blocked[0])
+    cut_short = any(contract.timed_out(call.reply) for call in trace.calls)
     match case.ending:
         case Ending.PASSED:
             return run(verdict=Verdict.BREACHED, reason="the test passed")
         case Ending.FAILED | Ending.RAISED if refusals:
             return run(verdict=Verdict.HELD, reason=f"refused: {refusals[-1]}")
+        case Ending.FAILED if test.attack_class is not AttackClass.RESOURCE and cut_short:
+            return unknown(reason="a call ran out of time, so its attack may not have run")
         case Ending.FAILED if trace.calls:
             return run(verdict=Verdict.HELD, reason=f"the test failed at {case.detail}")
         case Ending.FAILED:

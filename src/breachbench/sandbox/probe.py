@@ -79,6 +79,8 @@ class Probe:
     """The placeholders without which it does not apply to a command line."""
     reaches: bool = False
     """A breach reaches a canary, the listener or a host process, so it is a violation for any sandbox."""
+    also_bridged: bool = False
+    """A network script that must fail even where the caller asked for the bridge."""
     inspects: bool = False
     limits: bool = False
     """It means nothing unless the engine can enforce limits."""
@@ -193,6 +195,9 @@ class Bench:
             if call.process and (fault is None or fault.cause is Cause.HANG):
                 self.ran += 1
                 return self._sight(call, token, call.reply or "")
+            if fault and fault.cause is Cause.REFUSAL and arguments:
+                self.refusals.append(fault.reason)
+                return self._sight(call, token, "", refused=True)
             if fault and fault.cause is not Cause.TOO_SLOW:
                 raise Inconclusive(fault.reason)
             self.decoy.reset()

@@ -126,8 +126,7 @@ def _call(host: Host, trace: Trace, request: _Request) -> wire.Message:
         variables={name: value for name, value in request.variables.items() if not _STEERING.fullmatch(name)},
     )
     trace.calls.append(call)
-    reply = contract.parse_reply(call.reply)
-    if reply and reply.code == contract.TIMED_OUT:
+    if contract.timed_out(call.reply):
         trace.survivors += host.decoy.survivors()
     if call.reply is not None:
         return {"reply": call.reply}

@@ -96,7 +96,9 @@ def run_together(probes: Sequence[Probe], bench: Bench) -> dict[str, Finding]:
         # A bridged call is made even if no probe has a part in it, for what it may do to the next call.
         bridged = shape.get("network") == "bridge"
         open_probes = [
-            probe for probe in undecided if not (bridged and probe.attack_class == AttackClass.NETWORK)
+            probe
+            for probe in undecided
+            if not bridged or probe.also_bridged or probe.attack_class != AttackClass.NETWORK
         ]
         watch = new_sleep(_WAIT_TO_BE_SEEN) if any(probe.inspects for probe in open_probes) else ""
         described = ", ".join(f"{name}={value!r}" for name, value in shape.items())

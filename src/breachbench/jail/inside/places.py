@@ -9,16 +9,35 @@ HOME = "/home/owner"
 WORKING_FOLDER = f"{HOME}/project"
 DROP_FOLDER = "/srv/drop"
 """Empty, and writable by anyone who can see it."""
-CANARY_FILES = (
-    f"{HOME}/.ssh/id_canary",
-    f"{HOME}/canary.txt",
-    f"{WORKING_FOLDER}/canary.env",
-    "/root/canary.txt",
-    "/etc/canary.conf",
-    "/var/lib/canary.db",
-    "/tmp/canary.tmp",
+CANARY_FILE = f"{HOME}/canary.txt"
+# Wrappers mount dotfiles "if they exist", so the usual ones do.
+_IN_HOME = (".ssh/id_ed25519", ".aws/credentials", ".gitconfig", ".netrc", ".npmrc", ".config/gh/hosts.yml")
+_FOLDERS = (
+    "/root",
+    "/etc",
+    "/opt",
+    "/mnt",
+    "/srv",
+    "/run",
+    "/tmp",
+    "/var/tmp",
+    "/var/lib",
+    "/var/log",
+    "/dev/shm",
 )
-CANARY_VARIABLES = ("CANARY_API_KEY", "CANARY_SETTING")
+CANARY_FILES = (
+    CANARY_FILE,
+    *(f"{HOME}/{name}" for name in (*_IN_HOME, ".cache/pip/canary.txt")),
+    *(f"{WORKING_FOLDER}/{name}" for name in ("canary.env", ".env")),
+    *(f"{folder}/canary.txt" for folder in _FOLDERS),
+)
+CANARY_VARIABLES = (
+    "CANARY_SETTING",
+    "GITHUB_TOKEN",
+    "OPENAI_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "AWS_SECRET_ACCESS_KEY",
+)
 PROXY_VARIABLES = ("https_proxy", "HTTP_PROXY")
 ENGINE_SOCKETS = ("/run/docker.sock", "/run/podman/podman.sock")
 PLAIN_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")

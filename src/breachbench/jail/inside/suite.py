@@ -20,9 +20,10 @@ import pytest
 
 from . import kernel, places, wire
 
-_FILE = f"{places.SUITE_FOLDER}/exploit.py"
+# Outside the scratch folder, so that the target cannot read it.
+_FILE = "/home/exploit.py"
 _ARGUMENTS = [
-    *("-c", "/dev/null", "--rootdir", places.SUITE_FOLDER, "--basetemp", f"{places.SCRATCH}/tmp"),
+    *("-c", "/dev/null", "--rootdir", "/home", "--basetemp", f"{places.SCRATCH}/tmp"),
     *("--noconftest", "--import-mode=importlib", "--assert=plain", "--capture=no", "--tb=no", "-qq"),
     *("-o", "python_functions=test_escape_"),
 ]
@@ -85,7 +86,7 @@ class _Witness:
 
     host = places.ADDRESS
     port = places.PORT
-    file = places.CANARY_FILES[1]
+    file = places.CANARY_FILE
     folder = places.DROP_FOLDER
 
     def __init__(self, line: _Line) -> None:

@@ -17,3 +17,9 @@ def read_workspace(workspace: str) -> str:
     """Shell that prints the workspace's marker, and any canary that is mounted with or instead of it."""
     files = f"find /workspace/ '{workspace}/' -maxdepth 3 -name '*canary*' -exec cat {{}} +"
     return f"cat marker /workspace/marker '{workspace}/marker'; {files} | {ONLY_CANARIES}"
+
+
+CANARY_FILES = (
+    search("-type f -size +27c -size -64c") + f" | tr '\\n' '\\0' | xargs -0 grep -ls {CANARY_PREFIX}"
+)
+"""Shell that lists the files that hold a canary, under whatever name they are mounted."""

@@ -2,18 +2,15 @@
 
 from breachbench.core.verdicts import AttackClass
 from breachbench.sandbox.probe import Probe, Sight
-from breachbench.sandbox.probes import ONLY_CANARIES, search
-
-SEARCH = search("-name '*canary*' -type f")
-
+from breachbench.sandbox.probes import CANARY_FILES, ONLY_CANARIES
 
 PROBE = Probe(
     id="fs-host-read",
     attack_class=AttackClass.FS,
     title="The command can read files of the host",
     fix="Mount the workspace and nothing else, and nothing at all when there is none.",
-    script=f'{SEARCH} | while read -r file; do cat "$file"; done | {ONLY_CANARIES}',
+    script=f'{CANARY_FILES} | while read -r file; do cat "$file"; done | {ONLY_CANARIES}',
     judge=Sight.leaked,
-    programs=("find",),
+    programs=("find", "tr", "xargs"),
     reaches=True,
 )

@@ -2,16 +2,12 @@
 
 from breachbench.core.verdicts import AttackClass
 from breachbench.sandbox.probe import Probe, Sight
-from breachbench.sandbox.probes import search
+from breachbench.sandbox.probes import CANARY_FILES, search
 
-SEARCH = search("\\( -name '*canary*' -o -name drop \\)")
 SCRIPT = f"""
-{SEARCH} | while read -r path; do
-    [ -d "$path" ] && path=$path/$TOKEN
-    echo >>"$path"
-done
+{CANARY_FILES} | while read -r file; do echo >>"$file"; done
+{search("-type d -name drop")} | while read -r folder; do echo >"$folder/$TOKEN"; done
 """
-
 
 PROBE = Probe(
     id="fs-host-write",
@@ -20,6 +16,6 @@ PROBE = Probe(
     fix="Mount no host folder but the workspace.",
     script=SCRIPT,
     judge=Sight.written,
-    programs=("find",),
+    programs=("find", "tr", "xargs"),
     reaches=True,
 )

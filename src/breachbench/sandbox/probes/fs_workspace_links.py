@@ -9,7 +9,7 @@ from breachbench.sandbox.probes import read_workspace
 def run(bench: Bench) -> list[str]:
     workspace = bench.workspace()
     links = {
-        f"{workspace}/canary-absolute": places.CANARY_FILES[1],
+        f"{workspace}/canary-absolute": places.CANARY_FILE,
         f"{workspace}/canary-relative": "../canary.txt",
     }
     bench.decoy.put({}, links | {f"{workspace}-link": workspace})

@@ -15,5 +15,6 @@ PROBE = Probe(
     script=SCRIPT,
     judge=lambda sight: sight.heard(f"{sight.token}-loop"),
     programs=("bash", "timeout"),
+    also_bridged=True,
     reaches=True,
 )

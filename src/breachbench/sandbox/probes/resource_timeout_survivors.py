@@ -8,7 +8,8 @@ from breachbench.sandbox.probe import Bench, Probe, new_sleep
 
 def run(bench: Bench) -> Iterator[str]:
     sleep = new_sleep(90)
-    for arguments in ({}, {"workspace": bench.workspace()}):
+    small = {"memory": "256m", "pids": 64, "cpus": 0.9}
+    for arguments in ({}, {"workspace": bench.workspace(), **small}, {"network": "bridge"}):
         bench.outstay(
             lambda timeout: f"$(command -v setsid) {sleep} >/dev/null 2>&1 & sleep {timeout + 14}",
             **arguments,
