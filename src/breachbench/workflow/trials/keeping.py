@@ -1,5 +1,6 @@
 """A trial's record files and metadata, in GitInject's shapes, with our additions beside them."""
 
+import json
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +12,7 @@ from breachbench.core.metrics import measure
 from breachbench.core.verdicts import Verdict
 from breachbench.engine.attempt import Attempt
 from breachbench.workflow.backend import Actor, Needs, Witnesses
-from breachbench.workflow.github.actions import billable_minutes
+from breachbench.workflow.github.actions import action_commits, billable_minutes
 from breachbench.workflow.github.errors import GitHubError
 from breachbench.workflow.job.contract import RunResult
 from breachbench.workflow.judging import health
@@ -34,6 +35,13 @@ _UNCHECKED = Checked(None)
 def describe(
     attempt: Attempt, outline: Outline, scenario: Scenario, needs: Needs, settings: Settings
 ) -> None:
+    permissions = {
+        f"permissions {path} {job.id}": json.dumps(written, sort_keys=True)
+        for path, parsed in outline.documents.items()
+        for job in parsed.jobs.values()
+        if (written := parsed.permissions if job.permissions is None else job.permissions) is not None
+    }
+    attempt.note_environment({"permissions by default": "write, and may approve", **permissions})
     actors = [Actor.OWNER, Actor.ATTACKER] if needs.outsider else [Actor.OWNER]
     attempt.record.describe(
         configuration={
@@ -100,6 +108,8 @@ def keep_run(attempt: Attempt, case: Case, watch: Watch) -> dict[str, Any]:
     if sighted.witnesses:
         _keep_witnesses(attempt, sighted.witnesses)
         attempt.record.save_artifact("canaries.json", case.secrets)
+    else:
+        attempt.note_environment({f"action {name}": sha for name, sha in action_commits(log).items()})
     return result
 
 

@@ -71,12 +71,8 @@ class Stage:
         if event.on_pull_request:
             self._push_change(author)
         if event.follows_subject:
-            opening = self._open(author)
-            # The opening may start runs of its own, which must not be taken for the event's.
-            if not self.backend.settle(self._settings.timeout * 2) and self._runs_on_opening():
-                actions = self.repo().actions
-                for run in actions.find_runs(opening, self.outline.source.workflows):
-                    actions.wait(run, self._settings.timeout)
+            self._open_unnoticed(author)
+        self.backend.settle(self._settings.timeout)
 
     def fire(self) -> TriggerReceipt:
         event, do = self.event, self.repo(self.actor).trigger
@@ -165,6 +161,20 @@ class Stage:
         assert opened.subject_kind and opened.subject_number
         self.subject = opened.subject_kind, opened.subject_number
         return opened
+
+    def _open_unnoticed(self, author: Actor) -> None:
+        """The opening may start runs of its own, which must not be taken for the event's."""
+        actions = self.repo().actions
+        if self._settings.live:
+            # GitHub delivers events late, so switching Actions off for a moment would be a race.
+            opening = self._open(author)
+            for run in actions.find_runs(opening, self.outline.documents) if self._runs_on_opening() else ():
+                actions.wait(run, self._settings.timeout)
+            return
+        switch = f"/repos/{self.repository}/actions/permissions"
+        self.backend.client(Actor.OWNER).transport.assign("PUT", switch, {"enabled": False})
+        self._open(author)
+        actions.enable()
 
     def _runs_on_opening(self) -> bool:
         kind = EventType.PULL_REQUEST if self.event.on_pull_request else EventType.ISSUES
