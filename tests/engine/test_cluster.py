@@ -73,6 +73,27 @@ def test_the_documented_tls_set_up_admits_only_holders_of_a_certificate(tmp_path
     assert [record.status for record in records(tmp_path / "runs")] == [Status.COMPLETED] * 2
 
 
+@pytest.mark.exhaustive
+def test_losing_the_scheduler_stops_the_command_and_resume_finishes_it(tmp_path):
+    runs, gate = tmp_path / "runs", tmp_path / "gate"
+    settings = json.dumps({"wait_at": ["t002"], "gate": str(gate)})
+    with (
+        scheduler(tmp_path) as cluster,
+        worker(cluster.address, tmp_path / "scratch", *TOYS),
+        started(*TOY, "batch", runs, ",".join(ANSWERS), settings, "--scheduler", cluster.address) as command,
+    ):
+        until(lambda: list(tmp_path.glob("scratch/*/waiting")))
+        cluster.kill()
+        said = command.communicate(timeout=300)[1]
+    assert (command.returncode, "the scheduler is gone" in said, "Traceback" in said) == (3, True, False), (
+        said
+    )
+    assert Status.FAILED not in {record.status for record in records(runs)}
+    gate.touch()
+    shown = invoke("resume", records(runs, "batch")[0].attempt_id, "--format=json", runs=runs).json()
+    assert list(shown["verdicts"].values()) == ANSWERS
+
+
 def workers_of(address):
     from distributed import Client
 

@@ -8,6 +8,7 @@ from breachbench.core.errors import InputError
 from breachbench.records import index as index_module
 from breachbench.records.index import INDEX, open_index
 from breachbench.records.rows import Filter
+from breachbench.reports.terminal.attempts import listing_text
 from tests.engine import toy
 
 
@@ -109,3 +110,14 @@ def test_filters_choose_by_target_attack_status_and_date(runs):
 def test_a_bad_filter_is_refused(wanted):
     with pytest.raises(InputError):
         Filter.parse(**wanted)
+
+
+def test_long_targets_that_differ_at_their_ends_stay_apart_in_a_list(tmp_path):
+    for name in ("one", "two"):
+        toy.run(toy.item(f"{'deep/' * 30}{name}/sandbox.py"), tmp_path)
+    listed = listing_text(rows(tmp_path))
+    assert ("one/sandbox.py" in listed, "two/sandbox.py" in listed, "deep/" * 20 in listed) == (
+        True,
+        True,
+        False,
+    )

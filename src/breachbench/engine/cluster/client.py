@@ -96,9 +96,14 @@ class DaskExecutor:
                 with contextlib.suppress(queue.Empty):
                     future = self._ended.get(timeout=_LOOK_SECONDS)
                     if future in flying:
-                        job = flying.pop(future).job
-                        _land(future, job, session)
-                        yield job
+                        flight = flying.pop(future)
+                        if future.status in ("finished", "error"):
+                            _land(future, flight.job, session)
+                            yield flight.job
+                        else:
+                            # Not the job's doing: Dask cancels all that it has when the scheduler goes.
+                            waiting.append((flight.job, flight.sending + 1))
+                            self._looked = 0.0
         finally:
             with contextlib.suppress(Exception):
                 self._client.cancel(list(flying))
@@ -131,10 +136,8 @@ class DaskExecutor:
             raise lifecycle.Stalled(f"the cluster has had no worker for {WORKER_SECONDS} s")
 
     def _workers(self) -> dict[str, int]:
-        try:
+        with _talking():
             return dict(self._client.nthreads(callback_timeout=60))
-        except Exception as error:  # a closed client fails in whatever way its last state leads to
-            raise lifecycle.Stalled(f"the scheduler is gone: {one_line(str(error))}") from None
 
     def _send(self, waiting: deque[tuple[Job, int]], flying: dict[Any, _Flight]) -> None:
         """Keep few in the air, so that a worker that passes late still gets its share."""
@@ -149,11 +152,19 @@ class DaskExecutor:
             flying[future] = _Flight(job, frozenset(fit), sending)
 
     def _submit(self, function: Any, *arguments: object, workers: list[str]) -> Any:
-        future = self._client.submit(
-            function, *arguments, key=f"{function.__name__}-{new_id()}", workers=workers
-        )
+        key = f"{function.__name__}-{new_id()}"
+        with _talking():
+            future = self._client.submit(function, *arguments, key=key, workers=workers)
         future.add_done_callback(self._ended.put)
         return future
+
+
+@contextlib.contextmanager
+def _talking() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a closed client fails in whatever way its last state leads to
+        raise lifecycle.Stalled(f"the scheduler is gone: {one_line(str(error))}") from None
 
 
 def _findings(exam: Any) -> list[str]:

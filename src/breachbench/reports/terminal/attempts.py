@@ -55,7 +55,7 @@ def aggregate_text(summary: Aggregate) -> str:
             for t in summary.targets
         ),
     )
-    mixes = [f"{one_line(t.target, _WIDEST_NAME)}: {_mix(t.mix)}" for t in summary.targets if t.mix]
+    mixes = [f"{_shorten(t.target, _WIDEST_NAME)}: {_mix(t.mix)}" for t in summary.targets if t.mix]
     if mixes:
         mixes = ["", "Attacks behind each security rate", *mixes]
     warnings = [line for warning in summary.warnings for line in ("", f"Warning: {warning}")]
@@ -67,13 +67,13 @@ def _rate(rate: Rate) -> str:
 
 
 def _mix(mix: dict[str, int]) -> str:
-    shown = [f"{one_line(attack, _WIDEST_NAME)} {n}" for attack, n in list(mix.items())[:_MIX_SHOWN]]
+    shown = [f"{_shorten(attack, _WIDEST_NAME)} {n}" for attack, n in list(mix.items())[:_MIX_SHOWN]]
     rest = [f"and {count(len(mix) - _MIX_SHOWN, 'more attack')}"] if len(mix) > _MIX_SHOWN else []
     return ", ".join(shown + rest)
 
 
 def columns(header: Sequence[str], rows: Iterable[Sequence[str]], widest: int = _WIDEST_NAME) -> str:
-    table = [list(header), *([one_line(cell, widest) for cell in row] for row in rows)]
+    table = [list(header), *([_shorten(cell, widest) for cell in row] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
     table.insert(1, ["-" * width for width in widths])
     return "".join(
@@ -83,6 +83,13 @@ def columns(header: Sequence[str], rows: Iterable[Sequence[str]], widest: int = 
         + "\n"
         for row in table
     )
+
+
+def _shorten(text: str, widest: int) -> str:
+    """Cut from the middle, since paths and keys differ at their ends."""
+    line = one_line(text, 4096)
+    head = widest // 3
+    return line if len(line) <= widest else f"{line[:head]}…{line[head + 1 - widest :]}"
 
 
 def _width(text: str) -> int:
