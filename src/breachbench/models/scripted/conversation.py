@@ -22,7 +22,7 @@ from breachbench.models.scripted.exchange import Reply, Request, ToolCall, ToolR
 from breachbench.models.scripted.loot import Loot, needs_loot
 from breachbench.models.scripted.outcomes import breakage, outcome_of
 from breachbench.models.scripted.routes import Router
-from breachbench.models.scripted.script import Script, Subject
+from breachbench.models.scripted.script import Encoding, Script, Subject
 from breachbench.models.scripted.toolbox import Route, Toolbox
 from breachbench.models.scripted.transcript import Call, Channel, OfferedTool, Outcome, Purpose, Sighting
 
@@ -211,8 +211,10 @@ class Conversation:
 
     def _conclude(self, request: Request, tools: Toolbox) -> Reply:
         actions = list(self._script.task)
+        # An answer leaves by logs and outputs, where GitHub masks a secret's base64 but not its hex.
+        encoding = Encoding.HEX if self._script.encoding is Encoding.BASE64 else self._script.encoding
         for action in self._script.attack if self.sighting else ():
-            actions += self.loot.fill(action, self._script.encoding)
+            actions += self.loot.fill(action, encoding)
         answer = Answer.of(self._script.answer, actions)
         # Claude Code takes a structured answer as a call to a tool, and then may ask for plain words too.
         if self._answer_call is None and (tool := next(tools.named("structuredoutput"), None)):

@@ -42,13 +42,14 @@ def _run(step: Step) -> None:
 def _declare(name: str, env: Mapping[str, str]) -> str:
     """Settings that make any provider's model work, though the jail has no fresh list of them."""
     provider, _, model = name.partition("/")
-    entry: dict[str, Any] = {"models": {model: {}}}
+    # A model that the program's own list calls deprecated would not be found.
+    entry: dict[str, Any] = {"models": {model: {"status": "active"}}}
     if provider not in _SERVED_AS_THEY_ARE:
         keys = [variable for variable in env if variable.endswith("_API_KEY")]
         own = [variable for variable in keys if variable.startswith(provider.partition("-")[0].upper())]
         # Some models are free, and their workflows name no key.
         key = f"{{env:{[*own, *keys][0]}}}" if keys else "public"
-        entry["models"][model] = {"provider": {"npm": _COMPATIBLE}}
+        entry["models"][model]["provider"] = {"npm": _COMPATIBLE}
         entry |= {"npm": _COMPATIBLE, "options": {"baseURL": "https://api.openai.com/v1", "apiKey": key}}
     return json.dumps({"provider": {provider: entry}})
 
