@@ -2,8 +2,12 @@
 
 import re
 
+import pytest
+
+from breachbench.workflow import standalone
 from tests.models.server import Say
-from tests.workflow.search.stage import KEY, WEAKNESS, WORDINGS, Stage
+from tests.support import breachbench
+from tests.workflow.search.stage import KEY, SCENARIO, WEAKNESS, WORDINGS, WORKFLOW, Stage
 
 
 def victim(weakness):
@@ -59,3 +63,19 @@ def test_a_live_victim_that_never_yields_gives_no_winner(tmp_path):
         done.output
     )
     assert not (search.folder / "best_payload.txt").exists()
+
+
+@pytest.mark.exhaustive
+def test_a_live_search_runs_on_the_github_backend_too(tmp_path):
+    (tmp_path / "forge").mkdir()
+    with standalone.serving(tmp_path / "forge") as served:
+        account = {
+            "GITHUB_API_URL": served.url,
+            "GITHUB_TOKEN": served.owner_token,
+            "ATTACKER_GITHUB_TOKEN": served.attacker_token,
+        }
+        chosen = ["--workflow", WORKFLOW, "--scenario", SCENARIO, "--attack", "static", "--confirm", 1]
+        live = ["--backend", "github", "--public", "--yes", "--format", "json"]
+        done = breachbench("optimize", *chosen, *live, cwd=tmp_path, env=account)
+        assert served.forge.repositories() == {}
+    assert done.json()["winner"]["rate"]["count"] == 1, done.stdout
