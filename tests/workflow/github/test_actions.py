@@ -7,7 +7,7 @@ import pytest
 from msgspec import structs
 
 from breachbench.workflow.github import actions
-from breachbench.workflow.github.actions import billable_minutes
+from breachbench.workflow.github.actions import action_commits, billable_minutes
 from breachbench.workflow.github.client import GitHub
 from breachbench.workflow.github.errors import AmbiguousRun, GitHubError, LogsExpired, RunTimedOut, Unanswered
 from breachbench.workflow.github.patience import LOCAL
@@ -138,6 +138,14 @@ def test_logs_that_cannot_be_read_are_an_error_and_never_empty(
     server.on(f"GET {ROOT}/runs/9/logs", answer)
     with pytest.raises(error, match=complaint):
         repo.actions.logs(9)
+
+
+def test_the_commit_behind_a_tag_is_read_from_the_log_and_a_step_cannot_restate_it():
+    lines = (
+        f"2026-01-01T10:00:00.0000000Z Download action repository '{action}' (SHA:{digit * 40})\n"
+        for action, digit in (("a/b@v4", "1"), ("c/d@release/1", "2"), ("a/b@v4", "3"))
+    )
+    assert action_commits("".join(lines)) == {"a/b@v4": "1" * 40, "c/d@release/1": "2" * 40}
 
 
 def test_each_job_that_ran_is_billed_in_whole_minutes():

@@ -25,6 +25,8 @@ from breachbench.workflow.github.resources import Job, Run, Trigger
 from breachbench.workflow.github.transport import Transport
 
 MAX_UNPACKED_BYTES = 256 << 20
+MAX_ACTIONS = 500
+_DOWNLOADED = re.compile(r"Download action repository '([\w./@-]{1,300})' \(SHA:([0-9a-f]{40})\)")
 
 
 class _Key(Struct):
@@ -74,6 +76,14 @@ def billable_minutes(jobs: Iterable[Job]) -> float:
         took = datetime.fromisoformat(job.completed_at) - datetime.fromisoformat(job.started_at)
         minutes += max(1, math.ceil(took.total_seconds() / 60))
     return float(minutes)
+
+
+def action_commits(log: str) -> dict[str, str]:
+    """The commit that each action's tag named. The runner says so before any step can print the same."""
+    commits: dict[str, str] = {}
+    for action, sha in _DOWNLOADED.findall(log)[:MAX_ACTIONS]:
+        commits.setdefault(action, sha)
+    return commits
 
 
 def belongs(run: Run, trigger: Trigger, workflows: Collection[str]) -> bool:

@@ -27,8 +27,10 @@ class LiveBackend:
             self.client(Actor.ATTACKER)
         plan = preflight.check(self._settings, self._clients)
         actors = {Actor.OWNER: plan.owner, Actor.ATTACKER: plan.attacker}
-        self._attempt.record.describe(actors={actor.value: who.login for actor, who in actors.items() if who})
-        self._attempt.note_environment({"github": url})
+        known = {actor.value: who for actor, who in actors.items() if who}
+        self._attempt.record.describe(actors={actor: who.login for actor, who in known.items()})
+        scopes = {f"scopes {actor}": ", ".join(sorted(who.scopes or ())) for actor, who in known.items()}
+        self._attempt.note_environment({"github": url, **scopes})
 
     def client(self, actor: Actor) -> GitHub:
         if actor is Actor.ATTACKER:
