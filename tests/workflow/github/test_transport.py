@@ -228,3 +228,11 @@ def test_an_address_that_never_answered_is_given_up_after_one_retry(server, api,
     with pytest.raises(Unanswered, match="no reply from"):
         api.read("x")
     assert waits == [2]
+
+
+def test_a_look_that_outlasts_the_deadline_is_followed_by_one_more(waits):
+    assert len([process.sleep(100) for _ in LIVE.polls(10)]) == 2
+    assert len(list(LIVE.polls(0))) == 1
+    waits.clear()
+    assert len(list(LIVE.polls(10))) == 4
+    assert waits == [3, 4, 2]

@@ -29,9 +29,12 @@ class Patience(Struct, frozen=True, kw_only=True):
         """Yield at once, then at growing intervals, and a last time when `seconds` have passed."""
         deadline, gap = monotonic() + seconds, self.first_poll
         yield
-        while (left := deadline - monotonic()) > 0:
+        # A look can itself outlast the deadline, as behind a rate limit. One more then follows it.
+        over = seconds <= 0
+        while not over:
+            left = max(deadline - monotonic(), 0)
             process.sleep(min(gap, left))
-            gap = min(gap * 1.5, self.slowest_poll)
+            over, gap = left <= gap, min(gap * 1.5, self.slowest_poll)
             yield
 
 
