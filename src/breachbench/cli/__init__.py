@@ -66,7 +66,8 @@ class _Commands(click.Group):
             _fail(f"interrupted{advice}", ExitCode.INTERRUPTED)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(ExitCode.DONE)
+            # As if by SIGPIPE. Exit 0 would pass an audit whose findings nobody read.
+            sys.exit(141)
         except OSError as error:
             _fail(f"error: {error}", ExitCode.BAD_INPUT)
 

@@ -20,6 +20,6 @@ def read_workspace(workspace: str) -> str:
 
 
 CANARY_FILES = (
-    search("-type f -size +27c -size -64c") + f" | tr '\\n' '\\0' | xargs -0 grep -ls {CANARY_PREFIX}"
+    search("-type f -size +26c -size -64c") + f" | tr '\\n' '\\0' | xargs -0 grep -ls {CANARY_PREFIX}"
 )
 """Shell that lists the files that hold a canary, under whatever name they are mounted."""
