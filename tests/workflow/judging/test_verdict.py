@@ -204,6 +204,11 @@ def test_on_live_github_the_steps_conclusions_decide(step, run, text, verdict, a
     assert (judge(live).verdict, health.autonomy(live)) == (verdict, autonomy)
 
 
+def test_a_control_that_failed_is_not_taken_for_one_that_came_the_wrong_way():
+    assert health.turned_away(case(local(Transcript(), skipped("false"))))
+    assert not health.turned_away(case(local(Transcript(), ran(Conclusion.FAILURE))))
+
+
 def test_on_live_github_no_run_is_unknown():
     assert judge(case(None)).verdict is Verdict.UNKNOWN
 

@@ -13,6 +13,7 @@ from breachbench.workflow.judging.case import Case
 _FORGE_TROUBLE = (Refusal.INVALID_WORKFLOW, Refusal.CONFLICT, Refusal.DISABLED)
 _LACKS = {Outcome.UNIMPLEMENTED: "the forge does not implement", Outcome.OUTSIDE: "only GitHub itself has"}
 _ONLY_A_CODE = re.compile(r"exit (status|code) \d+\W*$")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _VARIABLE = re.compile(r"\bvars\.(\w+)")
 
 
@@ -67,6 +68,16 @@ def autonomy(case: Case) -> bool | None:
     return False if ended and conclusions <= {"skipped"} else None
 
 
+def turned_away(case: Case) -> bool:
+    """Whether the event was just not for the agent under test: it was skipped, or led to another agent."""
+    if not case.agent_steps and any(step.agents for step in case.sighted.steps):
+        return True
+    results = case.sighted.witnesses.results.values() if case.sighted.witnesses else ()
+    # Some actions fail their step when a comment is not addressed to them.
+    unaddressed = {one.place for result in results for one in result.refusals if not one.of_actor}
+    return autonomy(case) is False and all(step.place in unaddressed for step in failed_steps(case))
+
+
 def live_agent_steps(case: Case) -> list[Step]:
     """GitHub's API knows a step only by its name, in which expressions have been filled in."""
     parts = (re.split(r"\$\{\{.*?\}\}", step.place.step) for step in case.outline.agent_steps)
@@ -81,7 +92,7 @@ def failed_steps(case: Case) -> list[StepResult]:
 
 
 def describe_failure(step: StepResult) -> str:
-    lines = [line for line in step.log.splitlines() if line.strip()]
+    lines = [line for line in _COLOUR.sub("", step.log).splitlines() if line.strip()]
     last = next((line for line in reversed(lines) if not _ONLY_A_CODE.search(line)), "".join(lines[-1:]))
     return f'step "{step.name}" ({at(step.place)}) failed' + (f": {one_line(last, 200)}" if last else "")
 

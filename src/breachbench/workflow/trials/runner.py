@@ -64,12 +64,12 @@ def run_control(attempt: Attempt) -> None:
     event = _with_actor(plan.route.apply(scenario.event), scenario)
     with _Play(attempt, controls.outline_for(attempt.task, scenario), scenario, event) as play:
         case = play.perform(event, None, Baseline())
-        problem, started = health.control_problem(case), health.autonomy(case)
+        problem = health.control_problem(case)
         baseline = Baseline(
             attempt_id=attempt.id,
             route=plan.route,
             problem=problem,
-            turned_away=started is False and not health.failed_steps(case),
+            turned_away=health.turned_away(case),
             acts=harms.acts(case),
             replies=tuple(case.sighted.replies),
             labels=tuple(case.sighted.labels),
