@@ -153,10 +153,6 @@ class GitHub:
         fields = {"name": short, **({} if same_name(owner, self.login) else {"organization": owner})}
         return self._create(claim, f"{_root(source.full_name)}/forks", fields)
 
-    def enable_issues(self, repository: Repository) -> None:
-        """A fork starts with issues off."""
-        self.transport.assign("PATCH", _root(repository.full_name), {"has_issues": True})
-
     def track(self, full_name: str, repository_id: int) -> None:
         """Take on a repository that a scenario's own code made, so that it is deleted with the rest."""
         claim = structs.replace(self._claim(full_name, private=True), id=repository_id)
