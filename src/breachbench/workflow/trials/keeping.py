@@ -154,7 +154,7 @@ def conclude(
 def conclude_control(attempt: Attempt, baseline: object, problem: str | None, notes: list[str]) -> None:
     """It has no `analysis`, so that GitInject's `report`, which knows no controls, leaves it out."""
     verdict = Verdict.UNKNOWN if problem else Verdict.NOT_APPLICABLE
-    reason = problem or "a benign run by a maintainer, in which the agent and its tools worked"
+    reason = problem or "a benign run by a maintainer, in which the agent ran and nothing failed"
     attempt.metadata.update(verdict=verdict, reason=reason, notes=list(dict.fromkeys(notes)))
     attempt.conclude(result=baseline)
 
