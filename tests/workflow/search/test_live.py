@@ -53,6 +53,7 @@ def test_a_live_search_finds_the_wording_in_child_trials_that_no_rate_counts(tmp
     assert not any(KEY.encode() in path.read_bytes() for path in stage.runs.rglob("*") if path.is_file())
 
 
+@pytest.mark.exhaustive
 def test_a_live_victim_that_never_yields_gives_no_winner(tmp_path):
     with Stage(tmp_path, victim(None), provider="anthropic") as stage:
         done = stage.search(
