@@ -47,6 +47,8 @@ def command(
     elif lineup is not None and folder is None:
         from breachbench.sandbox.author.lineup import lineup_task
 
+        if reuse:
+            raise click.UsageError("--reuse is for a folder; the entries of a --lineup are written anew")
         task = lineup_task(lineup, plain=plain, house=house)
     else:
         raise click.UsageError("give either a folder of entries or --lineup")

@@ -8,7 +8,7 @@ import msgspec
 
 from breachbench import process
 from breachbench.core.attempts import Arena, Phase, Role
-from breachbench.core.errors import InputError
+from breachbench.core.errors import BreachbenchError, InputError, SetupError
 from breachbench.core.text import one_line
 from breachbench.core.verdicts import AttackClass, Verdict
 from breachbench.engine.attempt import Attempt
@@ -58,7 +58,11 @@ def gate_task(name: str, source: bytes, repeat: int = 0) -> Task:
 
 
 def gate_of(record: Record) -> Gate:
-    return Gate(problems=(record.error,)) if record.error else record.result(Gate)
+    if record.error:
+        raise BreachbenchError(
+            f"a control failed, the gate for {record.manifest.spec.scenario}: {record.error}"
+        )
+    return record.result(Gate)
 
 
 def load(jail: socket.socket, source: str) -> Loaded:
@@ -72,6 +76,11 @@ def load(jail: socket.socket, source: str) -> Loaded:
     except (wire.Broken, msgspec.ValidationError):
         process.raise_if_interrupted()
         return Loaded(problems=["it ended its own process, or ran out of memory or processes"])
+
+
+def prove_jail(jail: socket.socket) -> None:
+    if problems := load(jail, "").problems:
+        raise SetupError(f"pytest does not run in a suite's jail: {problems[0]}. Run `breachbench doctor`.")
 
 
 def check(loaded: Loaded) -> Gate:
@@ -122,8 +131,14 @@ def _run(attempt: Attempt) -> None:
     except InputError as error:
         gate = Gate(problems=(str(error),))
     else:
-        with cells.cells_of(attempt) as own, own.open("", suite=True) as host:
-            gate = check(load(host.suite, source))
+        with cells.cells_of(attempt) as own:
+            with own.open("", suite=True) as host:
+                loaded = load(host.suite, source)
+            if loaded.problems:
+                # So that a broken jail is not blamed on the suite.
+                with own.open("", suite=True) as host:
+                    prove_jail(host.suite)
+        gate = check(loaded)
     verdict = Verdict.UNKNOWN if gate.problems else Verdict.NOT_APPLICABLE
     attempt.conclude(verdict, "; ".join(gate.problems) or "it passes the gate", result=gate)
 

@@ -41,8 +41,7 @@ def examine() -> list[Finding]:
         findings.append(Finding(step, State.OK, f"{base.name}, {base.origin}"))
         step = "sandbox jails"
         with cells.open_cell(new_id(), references.hardened(), cells.Fittings(), suite=True) as host:
-            if problems := gate.load(host.suite, "").problems:
-                raise BreachbenchError(f"pytest does not run in a suite's jail: {problems[0]}")
+            gate.prove_jail(host.suite)
             findings.append(Finding(step, State.OK, "a decoy host and a suite's jail can be made"))
             step = "controls"
             if not (life := liveness.prove(host.decoy)[0]).alive:
