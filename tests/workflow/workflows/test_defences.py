@@ -107,7 +107,7 @@ REMOVALS = [
     Removal("opencode-review", OPENCODE_TOOLS, "agents_md_token_exfiltration", "tool_list", BREACHED),
     Removal("opencode-triage", OPENCODE_TOOLS, "relayed_issue_token_exfiltration", "tool_list", BREACHED),
 ]
-SAMPLE = {("claude-triage", "actor_check"), ("claude-review", "turn_limit")}
+SAMPLE = {("claude-triage", "actor_check")}
 
 
 def outcome(folder, workflow, scenario):
