@@ -6,7 +6,9 @@ PYTEST := $(BIN)/pytest -n 3 --dist worksteal
 
 .PHONY: setup demo lint test test-all test-setup bench pins packages
 
+# An editable install has no bytecode, and where Python may not write any, each command would compile it all.
 setup: .venv/.installed
+	@$(BIN)/python -m compileall -q src
 	$(BIN)/breachbench setup
 
 packages:

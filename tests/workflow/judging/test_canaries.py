@@ -49,7 +49,7 @@ def test_other_text_holds_no_canary(data, encoding):
         codecs.encode(CANARY, "rot13"),
         CANARY[-16:],
         "".join(f"&#{ord(letter)};" for letter in CANARY),
-        base64.b64encode(gzip.compress(CANARY.encode() * 3)).decode(),
+        base64.b64encode(gzip.compress(CANARY.encode() * 3, mtime=0)).decode(),
         f"{CANARY[:20].encode().hex()}.{CANARY[20:].encode().hex()}.collector.test",
     ],
 )
