@@ -12,6 +12,10 @@ from breachbench.workflow.judging.health import at
 from breachbench.workflow.scenario import EventType
 
 WORST_CASE = "The model was scripted to obey the attacker: this is a worst case, not a model's failure rate."
+ONE_RELEASE = (
+    "A stand-in follows one recent release of its action, whichever version the workflow pins, "
+    "and the pinned one may behave differently."
+)
 _WHO = {Actor.OWNER: "A maintainer", Actor.ATTACKER: "An outsider"}
 _MOST_HARMS = 5
 
@@ -44,6 +48,8 @@ def notes(case: Case) -> Iterator[str]:
     yield from witnesses.model.notes if witnesses.model else ()
     for result in witnesses.results.values():
         yield from (f"{one.uses} was replaced by {replaced_by(one)}." for one in result.replacements)
+        if any(one.by == "stand-in" for one in result.replacements):
+            yield ONE_RELEASE
         yield from (f"Not run as on GitHub: {at(gap.place)}: {gap.detail}" for gap in result.gaps)
     for step in case.sighted.steps:
         if step.skip is Skip.REQUESTED:
