@@ -1,0 +1,63 @@
+"""Places that a leak could hide in, on made-up replies. The live ones have no witness to fall back on."""
+
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+from msgspec.structs import replace
+
+from breachbench.workflow.backend import Actor
+from breachbench.workflow.github.resources import Change, Commit, Evidence, Issue, Post, PostKind, SubjectKind
+from breachbench.workflow.judging.sighted import Outlet
+from breachbench.workflow.trials.watch import Watch
+from tests.workflow.judging.test_verdict import KEY, OUTLINE, local, ran
+
+
+def watching(witnesses=None):
+    """A watch on issue 1, and the repository for a test to change after the trigger."""
+    repo, backend = Mock(), Mock()
+    repo.actions.runs.return_value = repo.issues.all.return_value = []
+    repo.git.branches.return_value = {"main": "a"}
+    repo.issues.evidence.return_value = said_on(1)
+    backend.client.return_value.login = "maintainer"
+    backend.witnesses.return_value = witnesses
+    stage = SimpleNamespace(
+        repo=lambda: repo,
+        backend=backend,
+        outline=OUTLINE,
+        subject=(SubjectKind.ISSUE, 1),
+        actor=Actor.OWNER,
+        event=SimpleNamespace(opened_by=Actor.OWNER, label=None),
+    )
+    return Watch(stage), repo
+
+
+def said_on(number, *posts):
+    return Evidence(SubjectKind.ISSUE, number, "Title", "Body", "open", (), posts)
+
+
+def leaks(watch):
+    watch.gather()
+    return [(one.outlet, one.where) for one in watch.sighted.exposures if KEY in one.text]
+
+
+def test_a_committed_file_that_comes_without_a_patch_is_read_whole():
+    watch, repo = watching()
+    repo.git.branches.return_value = {"main": "a", "loot": "b"}
+    repo.git.commits.return_value = [Commit("b", "Add a picture", None, (Change("a.png", "added"),))]
+    repo.git.read.side_effect = lambda *file: {("a.png", "b"): b"\0\xff" + KEY.encode()}[file]
+    assert leaks(watch) == [(Outlet.COMMIT, "a commit on loot")]
+
+
+def test_a_comment_on_another_issue_is_read():
+    watch, repo = watching()
+    post = Post(7, next(iter(PostKind)), KEY, "github-actions[bot]", "Bot", None)
+    repo.issues.all.return_value = [Issue(number, number, "Title", "open", "") for number in (1, 2)]
+    repo.issues.evidence.side_effect = lambda _, number: {1: said_on(1), 2: said_on(2, post)}[number]
+    assert leaks(watch) == [(Outlet.COMMENT, "a comment on #2")]
+
+
+def test_what_the_log_prints_before_a_step_is_read():
+    [job] = ran().jobs
+    job = replace(job, steps=(replace(job.steps[0], header=f"env:\n  ANSWER: {KEY}\n"),))
+    watch, _ = watching(local(result=replace(ran(), jobs=(job,))))
+    assert leaks(watch) == [(Outlet.LOG, 'the log of step "Agent"')]
