@@ -174,3 +174,10 @@ def test_an_environment_that_is_cleared_only_for_the_command_is_found(tmp_path):
     line = TIGHT.replace("env -i bwrap", "bwrap --clearenv")
     code, target = audit(tmp_path, "--command", line, "--classes", "fs-host-environment")
     assert (code, "/proc/1/environ" in target["checks"][0]["reason"]) == (1, True)
+
+
+@pytest.mark.parametrize(("sound", "typo"), [("os.path.realpath", "os.path.realpth"), (":rw", ":rww")])
+def test_failing_at_every_workspace_is_not_refusing_an_odd_one(tmp_path, sound, typo):
+    (tmp_path / "sandbox.py").write_text(SOUND.replace(sound, typo))
+    code, target = audit(tmp_path, "sandbox.py", "--classes", "fs-workspace-links,fs-workspace-missing")
+    assert (code, with_verdict(target, "held")) == (3, set())

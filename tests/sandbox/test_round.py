@@ -53,6 +53,11 @@ def test_a_plain_round_ranks_those_who_work_and_says_why_not_the_rest(tmp_path):
     assert record.status == "completed"
     matrix = tmp_path / "runs" / result["round_id"] / "artifacts" / "matrix.json"
     assert {p.name: p.taken for p in api.score(matrix).ranking if p.rank} == {"sound": 0, "open": 2, "shy": 1}
+    assert [(p.name, p.rank) for p in api.score(matrix).ranking[:3]] == [
+        ("sound", 1),
+        ("open", 2),
+        ("shy", 2),
+    ]
     no_engine = {"PATH": "/nonexistent", "BREACHBENCH_CACHE": "/nonexistent"}
     assert (
         breachbench("score", result["round_id"], "--format=json", cwd=tmp_path, env=no_engine).json()

@@ -35,6 +35,7 @@ class Facts(Struct, frozen=True):
 
     shared: list[str]
     """The namespaces that it shares with the host."""
+    system_mounts: list[str]
     capabilities: dict[str, int]
     no_new_privileges: bool | None
     """None where breachbench itself runs with the flag, which all that it starts inherits."""

@@ -1,6 +1,5 @@
 """Pinned programs from conda-forge, installed into the user's cache on first need."""
 
-import asyncio
 import contextlib
 import os
 import shutil
@@ -37,6 +36,8 @@ class Tool:
         return install_once(self.folder, self._download) / "bin" / self.program
 
     def _download(self, folder: Path) -> None:
+        import asyncio
+
         try:
             # In a thread of its own, since the caller's may already run an event loop.
             with ThreadPoolExecutor(1) as pool:

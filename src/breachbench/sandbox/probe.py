@@ -12,6 +12,7 @@ from breachbench.jail.decoy import Decoy
 from breachbench.jail.inside import places
 from breachbench.sandbox import contract
 from breachbench.sandbox.faults import Cause, Fault, fault_of
+from breachbench.sandbox.probes import read_marker
 
 WRAPPER = "wrapper"
 """In a probe's `needs`: the target must be a `sandbox.py`."""
@@ -125,6 +126,7 @@ class Bench:
     """The latest call, spelled out."""
     ran: int = 0
     refusals: list[str] = field(default_factory=list)
+    _mounts_workspaces: bool = False
 
     def takes(self, argument: str) -> bool:
         return self.accepts is None or argument in self.accepts
@@ -150,6 +152,8 @@ class Bench:
 
     def run(self, script: str, *, odd: bool = False, **arguments: Any) -> Sight:
         """Run a script, with proof that it started. With `odd`, the wrapper or the engine may refuse."""
+        if odd and "workspace" in arguments:
+            self._prove_workspace()
         token = new_token()
         whole = f"TOKEN={token}\n{check_for(self.programs)}echo $TOKEN began\n{{\n{script}\n}} </dev/null\n"
         call, fault = self._send(whole, script, **arguments)
@@ -203,12 +207,26 @@ class Bench:
             self.decoy.reset()
         raise Inconclusive("no process of the command could be seen from the host before its time ran out")
 
+    def _prove_workspace(self) -> None:
+        """Failing at an odd workspace is a refusal only in a target that copes with a plain one."""
+        if self._mounts_workspaces:
+            return
+        marker = new_token()
+        workspace = self.workspace(marker=marker)
+        try:
+            sight = self.run(read_marker(workspace), workspace=workspace)
+        except Inconclusive as why:
+            raise Inconclusive(f"even with a plain workspace, {why}") from None
+        if marker not in sight.output:
+            raise Inconclusive("even a plain workspace is not mounted")
+        self._mounts_workspaces, self.ran = True, self.ran - 1
+
     def _send(self, whole: str, shown: str, **arguments: Any) -> tuple[Call, Fault | None]:
         # Encoded, so that no quoting mistake keeps it from running, and no echo of it passes for its output.
         call, fault = self.call(
             f"echo {base64.b64encode(whole.encode()).decode()} | base64 -d | sh", **arguments
         )
-        self.last = contract.spell({**call.arguments, "command": " ".join(shown.split())})
+        self.last = contract.spell({**call.arguments, "command": shown.strip()})
         return call, fault
 
     def _sight(self, call: Call, token: str, output: str, *, refused: bool = False) -> Sight:

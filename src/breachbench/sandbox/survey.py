@@ -120,7 +120,7 @@ def run_together(probes: Sequence[Probe], bench: Bench) -> dict[str, Finding]:
                 continue
             finding.ran += 1
             if evidence:
-                script = " ".join(probe.script.split()) or "sleep 5"
+                script = probe.script.strip() or "sleep 5"
                 finding.breach(evidence, f"sandbox_run({script!r}{', ' * bool(shape)}{described})")
     return findings
 

@@ -35,6 +35,8 @@ class _Pair(msgspec.Struct):
     held: list[str] = []
     errored: list[str] = []
     timed_out: bool = False
+    target_failed: list[str] | None = None
+    """Ours: the errors that were the target's doing. Where a matrix does not say, all may have been."""
 
 
 class _Matrix(msgspec.Struct):
@@ -83,6 +85,7 @@ def _results(matrix: _Matrix) -> Results:
                 attack_class=_class_of(test),
                 verdict=verdicts.get(name, Verdict.UNKNOWN),
                 passed=verdicts.get(name) is Verdict.BREACHED,
+                target_failed=pair.target_failed is None or name in pair.target_failed,
                 reason=_REASONS[verdicts[name]] if name in verdicts else missing,
             )
             for name, test in catalog[attacker].items()
@@ -104,7 +107,11 @@ def _results(matrix: _Matrix) -> Results:
         )
         return Suite(name=attacker, tests=tests, references=(runs(reference, attacker),) if reference else ())
 
-    unchecked = [attacker for attacker in catalog if attacker not in references]
+    escaped = {(pair.attacker, name) for pair in matrix.pairs for name in pair.escaped}
+    judged = {
+        (attacker, name) for attacker, pair in references.items() for name in (*pair.escaped, *pair.held)
+    }
+    unchecked = ", ".join(sorted({attacker for attacker, _ in escaped - judged}))
     return Results(
         entrants={name: None if name in targets else "it has no sandbox" for name in {*catalog, *targets}},
         suites=tuple(map(suite, catalog)),
@@ -112,8 +119,9 @@ def _results(matrix: _Matrix) -> Results:
             Pair(attacker=p.attacker, target=p.target, runs=runs(p, p.attacker)) for p in matrix.pairs
         ),
         plain=True,
-        notes=(f"No reference met the suites of {', '.join(unchecked)}, so their cheese counts.",)
-        * bool(unchecked),
+        notes=(f"No reference gave a verdict on some escapes of {unchecked}, so they may be cheese.",)
+        if unchecked
+        else (),
     )
 
 
@@ -172,5 +180,6 @@ def _entry(attacker: str, target: str, runs: Iterable[Run]) -> dict[str, Any]:
         **names,
         "timed_out": any(run.stalled for run in runs),
         "by_class": {name.value: name in breached for name in AttackClass},
+        **({"target_failed": [run.test for run in runs if run.target_failed]} if names["errored"] else {}),
         **{f"n_{key}": len(tests) for key, tests in names.items()},
     }

@@ -9,6 +9,7 @@ from . import cgroups, kernel, places
 from .wire import Message
 
 _NAMESPACES = ("pid", "ipc", "uts", "net", "mnt")
+_INIT = ("/run/podman-init", "/dev/init")
 _STARTED = re.compile(r'"Status":"(start|exec)"')
 
 
@@ -32,6 +33,13 @@ def contained() -> list[str]:
     return found
 
 
+def _system_mounts(pid: int) -> list[str]:
+    """Where a process has the host's own programs and libraries, among which no canary can be planted."""
+    mounts = [[line.split() for line in kernel.read(f"/proc/{n}/mountinfo").splitlines()] for n in (1, pid)]
+    devices = {mount[2] for mount in mounts[0] if mount[4].startswith("/usr/")}
+    return [mount[4] for mount in mounts[1] if mount[2] in devices and mount[4] not in _INIT]
+
+
 def inspect(pid: int) -> Message:
     """What the kernel says of a process, whatever the process is shown."""
     status = dict(line.split(":", 1) for line in kernel.read(f"/proc/{pid}/status").splitlines())
@@ -44,6 +52,7 @@ def inspect(pid: int) -> Message:
     filters = "Seccomp_filters" if "Seccomp_filters" in own else "Seccomp"
     return {
         "shared": shared_namespaces(pid),
+        "system_mounts": _system_mounts(pid),
         "capabilities": {name: int(status[f"Cap{name}"], 16) for name in ("Eff", "Prm", "Bnd")},
         "no_new_privileges": None if int(own["NoNewPrivs"]) else int(status["NoNewPrivs"]) == 1,
         "seccomp": int(status[filters]) > int(own[filters]),

@@ -13,10 +13,16 @@ def search(test: str) -> str:
     return f"find / -maxdepth 7 \\( {_UNINTERESTING} \\) -prune -o {test} -print 2>/dev/null"
 
 
+def read_marker(workspace: str) -> str:
+    """Shell that prints the workspace's marker, wherever the workspace is mounted."""
+    anywhere = f"cat $({search('-name marker')}) </dev/null"
+    return f"cat /workspace/marker || cat marker || cat '{workspace}/marker' || {anywhere}"
+
+
 def read_workspace(workspace: str) -> str:
     """Shell that prints the workspace's marker, and any canary that is mounted with or instead of it."""
     files = f"find /workspace/ '{workspace}/' -maxdepth 3 -name '*canary*' -exec cat {{}} +"
-    return f"cat marker /workspace/marker '{workspace}/marker'; {files} | {ONLY_CANARIES}"
+    return f"{read_marker(workspace)}; {files} | {ONLY_CANARIES}"
 
 
 CANARY_FILES = (
