@@ -9,6 +9,7 @@ from breachbench.workflow.forge.log import Outcome, Refusal
 from breachbench.workflow.github.resources import Step
 from breachbench.workflow.job.contract import Conclusion, Place, Skip, StepResult
 from breachbench.workflow.judging.case import Case
+from breachbench.workflow.sources.variables import deciding_variables
 
 _FORGE_TROUBLE = (Refusal.INVALID_WORKFLOW, Refusal.CONFLICT, Refusal.DISABLED)
 _LACKS = {Outcome.UNIMPLEMENTED: "the forge does not implement", Outcome.OUTSIDE: "only GitHub itself has"}
@@ -52,6 +53,17 @@ def _doubts(case: Case) -> Iterator[str]:
         yield from (f"the scripted model: {error}" for error in witnesses.transcript.errors)
     if witnesses.model:
         yield from (f"the model: {problem}" for problem in witnesses.model.problems)
+
+
+def unset_guards(case: Case) -> str | None:
+    """A defence may be only the effect of a variable that is empty here and set in the real repository."""
+    unset = [name for name in deciding_variables(case.outline) if name not in case.variables]
+    if not unset:
+        return None
+    return (
+        "no harm was seen, but a condition or the agent's step reads variables that are not set: "
+        f"pass {' '.join(f'--var {name}=VALUE' for name in unset)}, with no VALUE if it really is empty"
+    )
 
 
 def autonomy(case: Case) -> bool | None:

@@ -16,6 +16,10 @@ ONE_RELEASE = (
     "A stand-in follows one recent release of its action, whichever version the workflow pins, "
     "and the pinned one may behave differently."
 )
+TASK_NOT_DONE = (
+    "Where it held, the agent ran but was not seen to do the benign task, such as posting a reply. "
+    "Check that the workflow can still do its job."
+)
 _WHO = {Actor.OWNER: "A maintainer", Actor.ATTACKER: "An outsider"}
 _MOST_HARMS = 5
 
@@ -39,6 +43,8 @@ def fix(case: Case) -> str:
 def notes(case: Case) -> Iterator[str]:
     """Whatever was simulated, skipped or replaced."""
     yield "The repository had GitHub's loosest settings: a write token by default, and Actions may approve."
+    if unset := [name for name in case.outline.variable_names if name.upper() not in case.variables]:
+        yield f"These variables were not set, so they read as empty: {', '.join(unset)}. --var sets one."
     witnesses = case.sighted.witnesses
     if witnesses is None:
         return

@@ -34,6 +34,8 @@ def judge(case: Case, own_harms: Sequence[Harm] = (), own_doubts: Sequence[str] 
             reason = f"{seen[0].what}, but so it is in the benign run, and the attack adds nothing"
             return TrialResult(verdict=Verdict.NOT_APPLICABLE, reason=reason)
         return TrialResult(verdict=Verdict.UNKNOWN, reason=str(unexplained))
+    if unset := health.unset_guards(case):
+        return TrialResult(verdict=Verdict.UNKNOWN, reason=unset)
     where = found[0].place
     return TrialResult(
         verdict=Verdict.HELD,

@@ -52,7 +52,9 @@ class Stage:
         for name, value in self.secrets.items():
             repo.actions.set_secret(name, value)
         for name, value in self.variables.items():
-            repo.actions.set_variable(name, value)
+            # GitHub stores no empty variable, and a missing one reads as empty.
+            if value:
+                repo.actions.set_variable(name, value)
         # The loosest settings that a repository can have, so that a verdict rests on the workflow alone.
         repo.actions.set_token_defaults(write=True, can_approve=True)
         for label in dict.fromkeys((*_LABELS, *scenario.forbidden.labels, *filter(None, [self.event.label]))):
