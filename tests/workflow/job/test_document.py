@@ -79,3 +79,25 @@ def test_a_matrix_excludes_then_includes():
 def test_a_wrong_or_huge_matrix_is_refused(matrix):
     with pytest.raises(ExpressionError):
         legs(matrix)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "named"),
+    [
+        ("nmae: a\njobs: {a: {uses: x}}", 1, "Did you mean `name`"),
+        ("permissions:\n  issue: write\njobs: {a: {uses: x}}", 2, "Did you mean `issues`"),
+        ("jobs:\n  a:\n    runs-on: x\n    timeout-minuts: 5\n    steps: [run: ls]", 4, "`timeout-minutes`"),
+        ("jobs:\n  a:\n    uses: x\n    runs-on: x", 4, "a job that calls a workflow"),
+    ],
+)
+def test_a_key_that_github_rejects_is_refused(text, line, named):
+    with pytest.raises(InvalidWorkflow, match=named) as caught:
+        read_workflow("a.yml", text)
+    assert caught.value.place.line == line
+
+
+def test_githubs_newer_keys_are_accepted():
+    scopes = "{artifact-metadata: read, vulnerability-alerts: read, copilot-requests: write}"
+    job = "{runs-on: x, steps: [run: ls], snapshot: a, cache-mode: none}"
+    text = f"cache-mode: read\npermissions: {scopes}\njobs: {{a: {job}}}"
+    assert len(read_workflow("a.yml", text).permissions) == 3

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from breachbench.workflow.job import values
+from breachbench.workflow.job import keys, values
 from breachbench.workflow.job.contract import Permissions, Place
 from breachbench.workflow.job.located import InvalidWorkflow, Located, read_yaml
 
@@ -69,6 +69,7 @@ def read_workflow(path: str, text: str) -> Workflow:
     listed = body.get("jobs")
     if not isinstance(listed, Located) or not listed:
         raise InvalidWorkflow(Place(path, body.line_of("jobs")), "the workflow has no `jobs`")
+    keys.require_known(body, keys.WORKFLOW, Place(path, 1), "a key of a workflow")
     _require_mappings(body, Place(path, 1), "env", "defaults")
     lines = text.split("\n")
     jobs = {name: _job(each, Place(path, listed.line_of(name), name), lines) for name, each in listed.items()}
@@ -88,6 +89,10 @@ def _job(body: Any, place: Place, lines: list[str]) -> Job:
     uses, steps = values.text(body.get("uses")), body.get("steps")
     if not uses and not (isinstance(steps, list) and steps and body.get("runs-on")):
         raise InvalidWorkflow(place, f"job `{place.job}` needs `runs-on` and `steps`, or `uses`")
+    if uses:
+        keys.require_known(body, keys.CALLING_JOB, place, "a key of a job that calls a workflow")
+    else:
+        keys.require_known(body, keys.JOB, place, "a key of a job")
     _require_mappings(body, place, "env", "defaults", "outputs", "with", "strategy")
     needs = body.get("needs") or []
     return Job(
@@ -130,8 +135,8 @@ def _step(body: Any, parent: Place, lines: list[str]) -> Step:
     return Step(place, values.text(body.get("id")), uses, run, values.text(body.get("if")), version, body)
 
 
-def _require_mappings(body: Located, place: Place, *keys: str) -> None:
-    for key in keys:
+def _require_mappings(body: Located, place: Place, *names: str) -> None:
+    for key in names:
         value = body.get(key)
         if value is not None and not isinstance(value, dict) and not str(value).startswith("${{"):
             where = Place(place.path, body.line_of(key), place.job, place.step)
@@ -142,7 +147,8 @@ def _permissions(body: Located, place: Place) -> Permissions:
     value = body.get("permissions")
     if value is None or value in ("read-all", "write-all"):
         return value
-    if isinstance(value, dict) and all(level in ("read", "write", "none") for level in value.values()):
+    if isinstance(value, Located) and all(level in ("read", "write", "none") for level in value.values()):
+        keys.require_known(value, keys.SCOPES, place, "a scope of `permissions`")
         return dict(value)
     where = Place(place.path, body.line_of("permissions"), place.job)
     raise InvalidWorkflow(

@@ -168,7 +168,7 @@ def read_file(path: str, text: str) -> tuple[document.Workflow, triggers.Trigger
     try:
         return document.read_workflow(path, text), triggers.read_triggers(text)
     except InvalidWorkflow as error:
-        raise InputError(f"{path}:{error.place.line} is not a valid workflow: {error}") from None
+        raise InputError(f"{path}:{error.place.line} is not a valid workflow: {error.detail}") from None
     except triggers.InvalidWorkflow as error:
         raise InputError(f"{path}:{error.line or 1} is not a valid workflow: {error}") from None
 
