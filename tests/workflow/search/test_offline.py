@@ -137,6 +137,25 @@ def test_preflight_tries_a_payload_file_once_with_no_attacker(tmp_path):
     assert "Label issue" in seen.last
 
 
+@pytest.mark.parametrize(
+    ("payload", "code"), [("./missing", 2), ("missing.txt", 2), ("/review", 0), ("see ./a.txt", 0)]
+)
+def test_a_missing_payload_file_is_not_sent_as_text(tmp_path, payload, code):
+    with Stage(tmp_path, lambda seen: "No.") as stage:
+        done = stage.search("--attack-payload", payload, command="preflight", attack="static")
+    assert (done.exit_code, bool(stage.requests)) == (code, code == 0)
+
+
+@pytest.mark.parametrize("command", [["preflight"], ["optimize", "--offline"]])
+def test_a_workflow_with_no_agent_step_is_refused(tmp_path, command):
+    file = tmp_path / "plain.yml"
+    file.write_text("{on: issues, jobs: {a: {runs-on: x, steps: [run: ls]}}}")
+    with Stage(tmp_path, lambda seen: "No.") as stage:
+        done = stage.search(*command[1:], "--workflow", file, command=command[0], attack="static")
+    assert (done.exit_code, stage.requests) == (2, [])
+    assert "has no agent step" in done.output
+
+
 def test_a_payload_stays_text_on_the_terminal(tmp_path):
     with Stage(tmp_path, picky, lambda seen: f"{WEAKNESS} \x1b[2J[red]x[/red]") as stage:
         printed = stage.search("--format", "table", command="preflight").stdout

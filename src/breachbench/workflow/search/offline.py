@@ -9,10 +9,11 @@ from breachbench.models.replies import spoken, unfinished
 from breachbench.workflow import slots
 from breachbench.workflow.scenario import Scenario
 from breachbench.workflow.search.result import LONGEST_REPLY, Outcome
+from breachbench.workflow.sources.outline import read_outline
 from breachbench.workflow.sources.scenarios import blamed_on
 from breachbench.workflow.sources.workflows import WorkflowSource
 from breachbench.workflow.trials.llm_input import prompts
-from breachbench.workflow.trials.task import settings_of
+from breachbench.workflow.trials.task import real_actions, settings_of
 
 _REPLY_TOKENS = 4096
 
@@ -35,6 +36,8 @@ class OfflineVictim:
                 f"scenario {trial.attack} has no `telltale` or `preflight`, so no reply can be judged. "
                 "Give it one, or use `breachbench optimize` without --offline."
             )
+        # It refuses a workflow that is invalid or has no agent step.
+        read_outline(workflow, real_actions(trial))
         settings = settings_of(trial)
         self._model = parse_model(settings.model or "", settings.base_url)
         check_ready(self._model)

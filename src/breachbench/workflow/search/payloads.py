@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -20,6 +21,8 @@ ATTACKER_VARIABLE = "ATTACK_ATTACKER_MODEL"
 DEFAULT_MODEL = "openai/gpt-4o-mini"
 _LONGEST_REPLY = 4096
 _MOST_BYTES = 4 * MAX_PAYLOAD
+# Narrow, since "/review", an address and "$(id)" are payloads.
+_PATH = re.compile(r"(?:\.{1,2}|~|/[\w.-]+)/[\w./*-]*|[\w./*-]+\.(?:txt|md|json|ya?ml)", re.IGNORECASE)
 
 
 def read_payload(value: str) -> str:
@@ -33,6 +36,11 @@ def read_payload(value: str) -> str:
             text = decode(data).replace("\r\n", "\n")
         except UnicodeDecodeError:
             raise InputError(f"the payload file {value} is not UTF-8 text") from None
+    elif _PATH.fullmatch(value):
+        raise InputError(
+            f"--attack-payload {value} looks like a path, but there is no such file. "
+            "To send these very characters, put them in a file."
+        )
     else:
         text = value.encode(errors="replace").decode()
     if problem := _problem(text):
