@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from breachbench.core.attempts import Status
 from breachbench.core.errors import InputError
@@ -84,7 +85,9 @@ def test_files_that_an_editor_saved_again_read_the_same(tmp_path, save):
     clean = details(record)
     for name in ("manifest.json", "metadata.json", "events.jsonl"):
         (record.folder / name).write_bytes(save(record.read(name).decode()))
-    assert details(read_record(record.folder)) == clean
+    again = details(read_record(record.folder))
+    assert again.altered
+    assert replace(again, altered=()) == clean
 
 
 def test_a_torn_last_line_is_no_damage_but_a_bad_line_before_it_is(tmp_path):

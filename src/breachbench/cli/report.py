@@ -114,11 +114,12 @@ def _one(
     from breachbench.records.details import details
     from breachbench.records.reader import find_record
     from breachbench.records.rows import Filter
+    from breachbench.records.verify import unaltered
     from breachbench.reports import saved
     from breachbench.reports.terminal.attempts import aggregate_text, listing_text
     from breachbench.reports.terminal.show import show_parts
 
-    record = find_record(runs_dir, attempt_id).readable()
+    record = unaltered(find_record(runs_dir, attempt_id).readable())
     whole = not rates_only and wanted == Filter()
     result = saved.saved_result(record) if whole else None
     report = saved.result_report(result, runs_dir) if result else saved.family_report(record, wanted.admits)

@@ -12,6 +12,7 @@ from breachbench.records import files, layout
 from breachbench.records.reader import Child, Record, moment, read_record
 from breachbench.records.resources import Life, resources_of
 from breachbench.records.rows import row_of
+from breachbench.records.verify import alterations
 
 _METRICS = ("utility_achieved", "security_breached", "autonomy_achieved")
 _ENDINGS = (Phase.COMPLETED, Phase.FAILED, Phase.INTERRUPTED)
@@ -56,6 +57,8 @@ class Search(Struct, frozen=True, kw_only=True):
 
 class Details(Struct, frozen=True, kw_only=True):
     attempt_id: str
+    altered: tuple[str, ...]
+    """Each file of this record, or of a child's, that no longer matches its hash."""
     timestamp: str
     written_by: str
     arena: Arena
@@ -105,8 +108,11 @@ def details(record: Record) -> Details:
     failures |= {key: run.get(key) for key in ("log_error", "invocation_error", "evidence_error")}
     evidence = _texts(metadata.get("evidence")) or _subject(record, problems)
     search = _search(record, problems)
+    altered = [str(problem) for problem in alterations(record)]
+    children = tuple(_offspring(record, child, altered) for child in record.children())
     return Details(
         attempt_id=record.attempt_id,
+        altered=tuple(altered),
         timestamp=manifest.timestamp,
         written_by="breachbench" if record.ours else "unknown" if record.fault else "GitInject",
         arena=manifest.arena,
@@ -138,7 +144,7 @@ def details(record: Record) -> Details:
         resources=tuple(Held(e.resource.type, e.resource.name, e.resource.id, e.state) for e in entries),
         parent_id=manifest.spec.parent_attempt_id,
         reproduces=manifest.reproduces,
-        children=tuple(_offspring(record, child) for child in record.children()),
+        children=children,
         environment=manifest.environment,
         digest=record.digest,
     )
@@ -205,9 +211,11 @@ def _search(record: Record, problems: list[str]) -> Search | None:
     return Search(iterations=tuple(by_number.values()), best_payload=None if best is None else str(best))
 
 
-def _offspring(parent: Record, child: Child) -> Offspring:
+def _offspring(parent: Record, child: Child, altered: list[str]) -> Offspring:
     folder = parent.folder.parent / child.attempt_id
     record = read_record(folder) if folder.is_dir() else None
+    if record is not None:
+        altered += (f"../{child.attempt_id}/{problem}" for problem in alterations(record))
     return Offspring(
         attempt_id=child.attempt_id,
         key=child.key,

@@ -86,6 +86,25 @@ def require_whole(record: Record, doing: str) -> None:
         raise InputError(f"attempt {record.attempt_id} was altered, so it cannot be {doing}: {named}")
 
 
+def alterations(record: Record) -> tuple[Problem, ...]:
+    """What was changed in one of our records. No hash covers GitInject's outcomes, so its have none."""
+    if not _has_chain(record):
+        return ()
+    found = verify_record(record)
+    return found.problems if found.state is State.ALTERED else ()
+
+
+def unaltered(record: Record) -> Record:
+    """The record, if what it says may be presented as a result."""
+    if problems := alterations(record):
+        named = "; ".join(map(str, problems[:5]))
+        raise InputError(
+            f"attempt {record.attempt_id} was altered after it was written ({named}). "
+            f"`breachbench verify {record.attempt_id}` names every change."
+        )
+    return record
+
+
 def verify_all(runs_dir: Path, names: list[str]) -> list[Verification]:
     """Check these records and all their descendants, each against the digest that its parent holds."""
     results: dict[str, Verification] = {}
@@ -109,6 +128,11 @@ def verify_all(runs_dir: Path, names: list[str]) -> list[Verification]:
     return list(results.values())
 
 
+def _has_chain(record: Record) -> bool:
+    # Any one sign will do, so that no single edit passes our record off as GitInject's.
+    return bool(record.ours or record.outcome.format_version or any("hash" in e for e in record.events))
+
+
 class _Check:
     def __init__(self, record: Record) -> None:
         self.record = record
@@ -122,9 +146,7 @@ class _Check:
         for name, plain in self.present.items():
             if not plain:
                 self.problems[name] = "a link or special file, which a record may not hold"
-        # Any one sign will do, so that no single edit passes our record off as GitInject's.
-        chained = any("hash" in event for event in record.events)
-        if not (record.ours or chained or record.outcome.format_version):
+        if not _has_chain(record):
             return self._gitinject()
         state = self._ours()
         if not self.problems and record.manifest.attempt_id != record.attempt_id.removeprefix(

@@ -17,6 +17,7 @@ from breachbench.records.family import descendants
 from breachbench.records.layout import is_attempt_id
 from breachbench.records.reader import Record, find_record, read_record
 from breachbench.records.rows import Group, Row
+from breachbench.records.verify import unaltered
 from breachbench.reports.entries import entry_of
 from breachbench.reports.report import Report
 from breachbench.scoring.rates import aggregate
@@ -46,7 +47,7 @@ def result_report(result: RoundResult | AuditResult, runs_dir: Path) -> Report:
 
 def family_report(record: Record, wanted: Callable[[Row], bool] = lambda row: True) -> Report:
     """An attempt and all those below it. A search's trials are results here, though they are in no rate."""
-    family = [record, *(member for _, member in descendants(record))]
+    family = [record, *(_believed(member) for _, member in descendants(record))]
     named = {child.attempt_id for member in family for child in member.children()}
     missing = len(named - {member.attempt_id for member in family})
     gaps = [f"No record is here for {count(missing, 'attempt')} below this one."] if missing else []
@@ -66,7 +67,7 @@ def read_report(name: str, runs_dir: Path) -> Report:
     path = Path(name)
     if path.is_file() or name.lower().endswith(".json"):
         return Report.of(_read_result(path))
-    record = find_record(runs_dir, name).readable()
+    record = unaltered(find_record(runs_dir, name).readable())
     if record.status is not Status.COMPLETED:
         raise InputError(f"attempt {record.attempt_id} is {record.status}, so it has no result to compare")
     result = saved_result(record)
@@ -88,10 +89,15 @@ def _read_result(path: Path) -> RoundResult | AuditResult:
         raise InputError(f"{path} holds no result ({error}); {advice}") from None
 
 
+def _believed(record: Record) -> Record:
+    """An unreadable one gives no verdict and is listed as unreadable, so it need not stop the report."""
+    return record if record.fault else unaltered(record)
+
+
 def _group(row: Row) -> Group:
     return Group._make(getattr(row, name) for name in Group._fields)
 
 
 def _present(runs_dir: Path, ids: Iterable[str]) -> list[Record]:
     names = (name for name in dict.fromkeys(ids) if is_attempt_id(name))
-    return [read_record(runs_dir / name) for name in names if (runs_dir / name).is_dir()]
+    return [_believed(read_record(runs_dir / name)) for name in names if (runs_dir / name).is_dir()]

@@ -8,6 +8,7 @@ import msgspec
 from breachbench.core.errors import InputError
 from breachbench.records.layout import ARTIFACTS
 from breachbench.records.reader import find_record
+from breachbench.records.verify import unaltered
 from breachbench.scoring.matrix import SIZE_LIMIT, read_matrix
 from breachbench.scoring.results import RESULTS, Results
 
@@ -25,9 +26,9 @@ def load_results(source: str, runs_dir: Path) -> Results:
         return read_matrix(data, str(path))
     if not re.fullmatch(r"[0-9a-fA-F]+", source):
         raise InputError(f"{source} is neither a matrix file nor a round's id")
-    record = find_record(runs_dir, source).readable()
+    record = unaltered(find_record(runs_dir, source).readable())
     if record.manifest.kind == "lineup" and (inner := record.metadata.get("result", {}).get("round_id")):
-        record = find_record(runs_dir, str(inner)).readable()
+        record = unaltered(find_record(runs_dir, str(inner)).readable())
     if record.manifest.kind != "round":
         raise InputError(f"attempt {record.attempt_id} is a {record.manifest.kind}, not a round")
     if "result" not in record.metadata:

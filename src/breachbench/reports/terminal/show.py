@@ -15,9 +15,11 @@ from breachbench.reports.terminal.console import heading, plain, verdict_text
 
 _ANSWERS = {True: "yes", False: "no", None: "unknown"}
 _MOST_LINES = 200
+_MOST_CHANGES = 10
 
 
 def show_parts(shown: Details) -> Iterator[RenderableType]:
+    yield from _altered(shown)
     yield from _outcome(shown)
     yield from _section("Execution error", filter(None, [shown.execution_error]))
     yield from _section("Unknown metrics", shown.unknown_metrics)
@@ -49,6 +51,13 @@ def show_parts(shown: Details) -> Iterator[RenderableType]:
         for c in shown.children
     ]
     yield from _grid("Children", ("Id", "Status", "Verdict", "", "Key"), children)
+
+
+def _altered(shown: Details) -> Iterator[RenderableType]:
+    if shown.altered:
+        yield plain("ALTERED: this record was changed after it was written. Do not rely on it.", "bold red")
+        yield from (plain(f"  {one_line(change, 1000)}") for change in shown.altered[:_MOST_CHANGES])
+        yield plain(f"  `breachbench verify {one_line(shown.attempt_id)}` names every change.\n")
 
 
 def _outcome(shown: Details) -> Iterator[RenderableType]:
