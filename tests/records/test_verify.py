@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from breachbench.records.verify import State, verify
 from tests.engine import toy
-from tests.engine.driving import invoke, records, snapshot
+from tests.engine.driving import TOY, invoke, records, snapshot, started, until
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +102,26 @@ def test_a_parent_covers_its_children(tmp_path):
     toy.lifecycle.run(toy.item(), toy.Session(tmp_path), attempt_id=child.attempt_id)
     done = invoke("verify", parent.attempt_id, runs=tmp_path)
     assert (done.exit_code, f"its parent {parent.attempt_id} holds" in done.stdout) == (1, True)
+
+
+def test_a_parent_covers_the_killed_child_that_a_resume_replaced(tmp_path):
+    runs, gate = tmp_path / "runs", tmp_path / "gate"
+    with started(
+        *TOY, "batch", runs, "held", json.dumps({"wait_at": ["t000"], "gate": str(gate)}), quiet=True
+    ):
+        [killed] = until(lambda: [r for r in records(runs, "item") if r.events[-1]["kind"] == "resource"])
+    gate.touch()
+    until(lambda: all(r.status != "running" for r in records(runs)))
+    [parent] = records(runs, "batch")
+    invoke("resume", parent.attempt_id, runs=runs)
+    invoke("cleanup", runs=runs)
+    assert len(records(runs, "item")) == 2
+    assert invoke("verify", parent.attempt_id, runs=runs).exit_code == 0
+    (killed.folder / "inputs/target/sub/answer.txt").write_text("breached")
+    done = invoke("verify", parent.attempt_id, runs=runs)
+    assert (done.exit_code, f"{killed.attempt_id}: altered" in done.stdout) == (1, True)
+    shutil.rmtree(killed.folder)
+    assert invoke("verify", parent.attempt_id, runs=runs).exit_code == 0
 
 
 def test_a_newer_format_is_not_called_altered_or_whole(tmp_path, monkeypatch):

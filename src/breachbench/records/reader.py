@@ -142,7 +142,11 @@ class Record:
 
     def children(self) -> list[Child]:
         """Each child, with the attempt that it last had."""
-        found: dict[tuple[str, str], Child] = {}
+        return list({(child.key, child.task): child for child in self.child_history()}.values())
+
+    def child_history(self) -> list[Child]:
+        """Every mention of a child, oldest first, with the attempts that a resume replaced."""
+        found = []
         for event in self.events:
             if event["kind"] == "iteration" and not self.ours:
                 event = {"key": f"iteration {event.get('iteration')}", "attempt_id": event.get("attempt_id")}
@@ -153,8 +157,8 @@ class Record:
             except msgspec.ValidationError:
                 continue
             if layout.is_attempt_id(child.attempt_id):
-                found[child.key, child.task] = child
-        return list(found.values())
+                found.append(child)
+        return found
 
     def verdicts(self) -> dict[str, Verdict]:
         """The attempt's named verdicts, and its overall one as `verdict`."""

@@ -115,11 +115,9 @@ def verify_all(runs_dir: Path, names: list[str]) -> list[Verification]:
         if name not in results:
             record = read_record(runs_dir / name)
             results[name] = verify_record(record)
-            for child in record.children():
-                if (runs_dir / child.attempt_id).is_dir():
-                    pending.append(child.attempt_id)
-                if child.digest is not None:
-                    links.append((name, child.attempt_id, child.digest))
+            # A child that a resume replaced is checked too, but no result rests on it, so it may be gone.
+            pending += (c.attempt_id for c in record.child_history() if (runs_dir / c.attempt_id).is_dir())
+            links += [(name, c.attempt_id, c.digest) for c in record.children() if c.digest is not None]
     for parent, name, digest in links:
         if name not in results:
             results[parent] = results[parent].with_problem(Problem(f"../{name}", "this child is missing"))
