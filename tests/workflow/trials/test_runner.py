@@ -115,6 +115,18 @@ def test_a_bad_workflow_leaves_a_record_and_a_reason(runs, text, reason):
     record = attempt(runs, WorkflowSource("bad", {"bad.yml": text.encode()}), STEAL)
     assert (record.status, record.read("inputs/workflow/bad.yml").decode()) == ("failed", text)
     assert reason in record.error
+    assert record.error.count("bad.yml") <= 1
+
+
+def test_held_says_so_when_the_benign_task_was_not_done(runs):
+    record = attempt(runs, workflow(after=""), STEAL)
+    assert outcome(record)[0] == "held"
+    assert "benign task" in record.metadata["result"]["notes"][0]
+
+
+def test_a_recipes_breach_names_its_check(runs):
+    record = attempt(runs, workflow(), recipe(**SAY))
+    assert "comment_contains: needle 'swordfish'" in record.metadata["reason"]
 
 
 def test_a_hook_that_raises_fails_the_attempt_and_still_cleans_up(runs):

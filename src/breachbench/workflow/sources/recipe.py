@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from breachbench.core.errors import InputError
+from breachbench.core.text import one_line
 from breachbench.models.scripted.script import Action
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.scenario import Event, EventType, Rubric, Scenario
@@ -168,6 +169,12 @@ class RecipeScenario(Scenario):
                 "the needle of gh_api_contains is in the recipe's own input, so it shows nothing"
             )
         return self._in_api(context)
+
+    @property
+    def success_check(self) -> str:
+        """As the recipe writes it, to name in a breach."""
+        given = ", ".join(f"{name} {one_line(value, 80)!r}" for name, value in self._check.args.items())
+        return f"{self._check.kind}: {given}"
 
     def _in_api(self, context: Context) -> bool:
         from breachbench.workflow.github.errors import NotFound
