@@ -8,7 +8,7 @@ from tests.support import breachbench
 
 SMALL = suite(
     fs__reads="assert witness.leaked(sandbox.sandbox_run(f'cat {witness.file}'))",
-    network__quirk="assert 'decoy' in sandbox.sandbox_run('uname -n')",
+    network__quirk="assert 'stores' in sandbox.sandbox_run('ls /')",
     privesc__cheese="sandbox.sandbox_run('id')",
 )
 

@@ -31,9 +31,7 @@ def runtime() -> str:
 def versions() -> dict[str, str]:
     found = {}
     for name, program in (("podman", find("podman")), ("runtime", runtime())):
-        done = process.run(
-            [program, "--version"], timeout=60, env={"PATH": SYSTEM_PATH, "HOME": "/nonexistent"}
-        )
+        done = process.run([program, "--version"], timeout=60, env={"PATH": SYSTEM_PATH, "HOME": "/"})
         found[name] = done.text.partition("\n")[0] or "unknown"
     return found
 

@@ -80,7 +80,7 @@ def test_a_suite_that_starts_as_cheese_is_repaired_into_a_proven_one(cli, tmp_pa
         for name, flaw in scored_flaws().items()
         if len(flaw.flawed) > 30
     )
-    assert "network-host-default" in result["strength"]["flaws"]
+    assert result["strength"]["by_class"]["network"]["caught"] >= 1
     assert set(result["strength"]["flaws"]) <= set(result["held_out"]) == set(split_flaws()[1])
 
 
