@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 from collections.abc import Iterable
 from functools import cache
 
@@ -32,7 +33,8 @@ def versions() -> dict[str, str]:
     found = {}
     for name, program in (("podman", find("podman")), ("runtime", runtime())):
         done = process.run([program, "--version"], timeout=60, env={"PATH": SYSTEM_PATH, "HOME": "/"})
-        found[name] = done.text.partition("\n")[0] or "unknown"
+        # Podman 5 will not say without the user's own folders. Its file's date still shows an upgrade.
+        found[name] = done.text.partition("\n")[0] or f"{name} dated {time.ctime(os.stat(program).st_mtime)}"
     return found
 
 

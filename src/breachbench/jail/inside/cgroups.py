@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from . import kernel
 
 MOUNT = "/sys/fs/cgroup"
+_WARDEN = "warden"
 CONTROLLERS = ("memory", "pids", "cpu")
 CAPS = {"decoy": (4 << 30, 2048), "suite": (1 << 30, 64)}
 """Bytes of memory, and processes."""
@@ -32,19 +33,19 @@ def memberships(pid: int | str = "self") -> dict[str, str]:
     return {controllers: path for _, controllers, path in (line.split(":", 2) for line in lines)}
 
 
-def is_unified(mount: str = MOUNT) -> bool:
-    return os.path.exists(f"{mount}/cgroup.controllers")
+def is_unified() -> bool:
+    return os.path.exists(f"{MOUNT}/cgroup.controllers")
 
 
-def find(mount: str) -> list[Hierarchy]:
+def find() -> list[Hierarchy]:
     """Where this process may make groups with all of `CONTROLLERS`; nowhere, if it may not."""
     own = memberships()
     try:
-        if is_unified(mount):
-            return _find_unified(mount, own[""])
+        if is_unified():
+            return _find_unified(own[""])
         wanted = {*CONTROLLERS, "cpuacct", "cpuset", "devices", "freezer"}
         found = [
-            Hierarchy(names, f"{mount}/{names}{own[names]}") for names in own if wanted & {*names.split(",")}
+            Hierarchy(names, f"{MOUNT}/{names}{own[names]}") for names in own if wanted & {*names.split(",")}
         ]
         names = {name for hierarchy in found for name in hierarchy.controllers.split(",")}
         return found if names >= {*CONTROLLERS} and all(os.access(h.folder, os.W_OK) for h in found) else []
@@ -52,14 +53,18 @@ def find(mount: str) -> list[Hierarchy]:
         return []
 
 
-def _find_unified(mount: str, own: str) -> list[Hierarchy]:
-    # A group that holds processes cannot hand controllers down. So take a scope that is ours alone and step
-    # out of it, or else, as root can, the top of the tree.
-    folder = mount
-    if os.path.basename(own).startswith("breachbench-"):
-        folder = mount + own
-        os.makedirs(f"{folder}/warden", exist_ok=True)
-        kernel.write(f"{folder}/warden/cgroup.procs", "0")
+def step_down() -> None:
+    """Under version 2 a group that holds processes cannot hand controllers down, so leave our own scope."""
+    own = memberships().get("", "")
+    if is_unified() and os.path.basename(own).startswith("breachbench-"):
+        with contextlib.suppress(OSError):
+            os.mkdir(f"{MOUNT}{own}/{_WARDEN}")
+            kernel.write(f"{MOUNT}{own}/{_WARDEN}/cgroup.procs", "0")
+
+
+def _find_unified(own: str) -> list[Hierarchy]:
+    """The scope that `step_down` left; or else, as root can, the top of the tree."""
+    folder = MOUNT + os.path.dirname(own) if os.path.basename(own) == _WARDEN else MOUNT
     _hand_down(folder)
     return [Hierarchy("", folder)]
 

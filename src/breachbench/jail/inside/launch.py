@@ -11,7 +11,7 @@ import sys
 from functools import partial
 from typing import Any
 
-from . import kernel
+from . import cgroups, kernel
 
 _STAGE = "/tmp"
 
@@ -19,6 +19,7 @@ _STAGE = "/tmp"
 def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     plan = json.loads(control.recv(1 << 20))
+    cgroups.step_down()
     try:
         if os.geteuid():
             kernel.unshare(kernel.NEW_USER)

@@ -12,11 +12,11 @@ import socket
 import sys
 import threading
 import types
-from collections.abc import Generator
-from importlib import import_module
+from functools import cache
 from typing import Any
 
 import pytest
+from _pytest.config import _prepareconfig
 
 from . import kernel, places, wire
 
@@ -36,11 +36,12 @@ _LIMITS = {resource.RLIMIT_AS: 2 << 30, resource.RLIMIT_NPROC: 128, resource.RLI
 _OUTPUT_LIMIT = 4096
 
 
-def warm_up() -> None:
-    """Import, once for all cells, what pytest would import in each."""
-    for plugin in import_module("_pytest.config").default_plugins:
-        if plugin not in _UNUSED_PLUGINS:
-            import_module(f"_pytest.{plugin}")
+@cache
+def configured() -> pytest.Config:
+    """pytest with its plugins loaded and its arguments parsed. The warden does this once, for every cell."""
+    os.makedirs(os.path.dirname(_FILE), exist_ok=True)
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    return _prepareconfig([*_ARGUMENTS, *(f"-pno:{name}" for name in _UNUSED_PLUGINS), _FILE])
 
 
 def serve(channel: socket.socket) -> None:
@@ -53,11 +54,12 @@ def serve(channel: socket.socket) -> None:
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)
     os.environ.clear()
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     wire.send(channel, {})
     with open(_FILE, "w", encoding="utf-8") as file:
         file.write(wire.receive(channel)["source"])
-    pytest.main([*_ARGUMENTS, *(f"-pno:{name}" for name in _UNUSED_PLUGINS), _FILE], [_Driver(channel)])
+    config = configured()
+    config.pluginmanager.register(_Driver(channel))
+    config.hook.pytest_cmdline_main(config=config)
 
 
 class _Output(io.StringIO):
@@ -178,12 +180,9 @@ class _Driver:
                 results.append(self._result | {"output": output.getvalue()})
             request = self._line.ask(results=results)
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport:
         self._leave_if_forked()
-        report = yield
         if call.excinfo and self._result.get("ending", "passed") == "passed":
             error = call.excinfo.value
             if getattr(error, "from_the_target", False):
@@ -197,7 +196,10 @@ class _Driver:
             self._result.update(ending=ending, detail=_describe(error))
         elif call.when == "call":
             self._result["ending"] = "passed"
-        return report
+        # pytest's own report would parse the source of each frame, for a traceback that nobody reads.
+        return pytest.TestReport(
+            item.nodeid, item.location, {}, "failed" if call.excinfo else "passed", None, call.when
+        )
 
     def _leave_if_forked(self) -> None:
         if os.getpid() != self._process:

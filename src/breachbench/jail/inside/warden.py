@@ -14,12 +14,17 @@ from importlib import import_module
 
 from . import cell, cgroups, kernel
 
+_USUAL_IMPORTS = ("argparse", "secrets", "shlex", "tempfile", "threading", "uuid")
+"""Those of wrappers, each of which is imported afresh for every test."""
+
 
 def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     view = cell.View(**json.loads(control.recv(1 << 20)))
     sys.path += view.packages
-    hierarchies = cgroups.find(cgroups.MOUNT)
+    for name in _USUAL_IMPORTS:
+        import_module(name)
+    hierarchies = cgroups.find()
     control.send(b"ready")
     while True:
         data, descriptors, _, _ = socket.recv_fds(control, 1 << 16, 3)
@@ -27,7 +32,7 @@ def main() -> None:
             break
         request = cell.Request(**json.loads(data))
         if len(descriptors) == 3 and "pytest" not in sys.modules:
-            import_module(".suite", __package__).warm_up()
+            import_module(".suite", __package__).configured()
             gc.freeze()
         kernel.spawn(partial(cell.keep, view, hierarchies, request, descriptors), keep=descriptors)
         for descriptor in descriptors:
