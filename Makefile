@@ -4,7 +4,7 @@ PACKAGES := aardvark-dns bubblewrap ca-certificates catatonit crun curl fuse-ove
 	netavark podman python3-venv runc skopeo slirp4netns uidmap
 PYTEST := $(BIN)/pytest -n 3 --dist worksteal
 
-.PHONY: setup demo lint test test-all test-setup bench pins packages
+.PHONY: setup demo lint test test-all test-setup test-ready bench pins packages
 
 # An editable install has no bytecode, and where Python may not write any, each command would compile it all.
 setup: .venv/.installed
@@ -16,7 +16,8 @@ packages:
 
 .venv/.installed: pyproject.toml constraints.txt | packages
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt -e '.[dev]'
+	@$(BIN)/python -m compileall -qq -j 0 .venv/lib || true
 	@touch $@
 
 demo: setup
@@ -32,10 +33,14 @@ test-setup: setup
 	@command -v chromium chromium-browser google-chrome >/dev/null || scripts/system-packages chromium
 	$(BIN)/breachbench setup --all
 
-test: lint test-setup
+# mypy works while set-up waits for downloads.
+test-ready: .venv/.installed
+	@$(MAKE) --no-print-directory -j 2 lint test-setup
+
+test: test-ready
 	$(PYTEST) -m 'not exhaustive'
 
-test-all: lint test-setup
+test-all: test-ready
 	$(PYTEST)
 
 bench: setup

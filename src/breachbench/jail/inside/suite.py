@@ -183,6 +183,7 @@ class _Driver:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport:
         self._leave_if_forked()
+        assert call.when != "collect"
         if call.excinfo and self._result.get("ending", "passed") == "passed":
             error = call.excinfo.value
             if getattr(error, "from_the_target", False):
