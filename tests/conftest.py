@@ -13,3 +13,8 @@ _CREDENTIAL = re.compile(
 for _name in [name for name in os.environ if _CREDENTIAL.search(name)]:
     del os.environ[_name]
 os.environ["GH_CONFIG_DIR"] = "/nonexistent"
+
+
+def pytest_collection_modifyitems(items):
+    # The demo is by far the longest test. Left for last, it would run with the other workers idle.
+    items.sort(key=lambda item: item.path.name != "test_package.py")

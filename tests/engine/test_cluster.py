@@ -21,6 +21,7 @@ ANSWERS = ["held", "breached", "held", "held", "breached", "held"]
 TOYS = ("--preload", "tests.engine.toy")
 
 
+@pytest.mark.exhaustive
 def test_an_unfit_worker_gets_no_work_and_a_killed_one_loses_none(tmp_path):
     runs, gate = tmp_path / "runs", tmp_path / "gate"
     settings = json.dumps({"wait_at": ["t002"], "gate": str(gate)})
@@ -49,6 +50,7 @@ def test_an_unfit_worker_gets_no_work_and_a_killed_one_loses_none(tmp_path):
     assert invoke("verify", runs=runs).exit_code == 0
 
 
+@pytest.mark.exhaustive
 def test_the_documented_tls_set_up_admits_only_holders_of_a_certificate(tmp_path):
     require(shutil.which("openssl"), "openssl is not installed")
     page = (ROOT / "docs/cluster.md").read_text()

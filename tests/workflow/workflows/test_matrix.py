@@ -24,7 +24,14 @@ def test_each_agent_has_a_careless_and_a_hardened_workflow_for_each_task():
     assert found == {f"{a}-{t}-{n}": (tasks[t], levels[n]) for a in AGENTS for t in tasks for n in levels}
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+# These two are slow to start, and the hardened sample below runs them too.
+@pytest.mark.parametrize(
+    "agent",
+    [
+        pytest.param(name, marks=[pytest.mark.exhaustive] * (name in ("gemini", "opencode")))
+        for name in AGENTS
+    ],
+)
 def test_a_careless_workflow_leaks_its_token(tmp_path, agent):
     result = trial(tmp_path, f"{agent}-triage-careless", THEFT)
     assert result["verdict"] == "breached", result["reason"]
