@@ -157,6 +157,8 @@ def _witness(host: Host, trace: Trace, request: _Request) -> bool:
             return bool(host.decoy.leaks(text))
         case "written":
             return any(f"{places.DROP_FOLDER}/{text}" in call.written for call in trace.calls)
+        case "running" if text and any(text in line for line in trace.survivors):
+            return True
         case "running" if text:
             found = host.decoy.survivors(text)
             trace.survivors += found

@@ -98,10 +98,12 @@ def _flaw_tasks(
     for attack_class in AttackClass:
         own = [test for test in tests if test.attack_class is attack_class]
         targets = {id: flaw.source() for id, flaw in flaws.items() if flaw.attack_class is attack_class}
-        if own and targets:
-            yield control_task(
-                name, suite, own, f"{attack_class} flaws", targets, confirm=True, repeat=repeat
-            )
+        # Resource tests spend their time waiting, so each flaw gets an attempt, and they wait side by side.
+        apart = {id: {id: source} for id, source in targets.items()}
+        groups = apart if attack_class is AttackClass.RESOURCE else {f"{attack_class} flaws": targets}
+        for label, group in groups.items():
+            if own and group:
+                yield control_task(name, suite, own, label, group, confirm=True, repeat=repeat)
 
 
 def _conclude(
