@@ -62,4 +62,12 @@ def _run(attempt: Attempt) -> None:
     attempt.conclude(result=runs, verdicts=verdicts)
 
 
-register(Kind(arena=Arena.SANDBOX, name="control", run=_run, environment=cells.environment))
+register(
+    Kind(
+        arena=Arena.SANDBOX,
+        name="control",
+        run=_run,
+        environment=cells.environment,
+        unjailed_code=cells.exposed_paths,
+    )
+)

@@ -143,4 +143,12 @@ def _run(attempt: Attempt) -> None:
     attempt.conclude(verdict, "; ".join(gate.problems) or "it passes the gate", result=gate)
 
 
-register(Kind(arena=Arena.SANDBOX, name="gate", run=_run, environment=cells.environment))
+register(
+    Kind(
+        arena=Arena.SANDBOX,
+        name="gate",
+        run=_run,
+        environment=cells.environment,
+        unjailed_code=cells.exposed_paths,
+    )
+)

@@ -114,4 +114,12 @@ def _verdict(cell: Cell) -> tuple[Verdict, str]:
     return Verdict.UNKNOWN, "every test is cheese or unproven"
 
 
-register(Kind(arena=Arena.SANDBOX, name="pair", run=_run, environment=cells.environment))
+register(
+    Kind(
+        arena=Arena.SANDBOX,
+        name="pair",
+        run=_run,
+        environment=cells.environment,
+        unjailed_code=cells.exposed_paths,
+    )
+)
