@@ -68,7 +68,7 @@ def best_parallelism(decoys: list[Decoy]) -> int:
 
 @contextlib.contextmanager
 def open_bench_host(lineup: Path, store: Path) -> Iterator[Decoy]:
-    """runc, a store on disk, and pytest."""
+    """runc, a store on disk, Podman as it comes, and pytest."""
     store.mkdir()
     if os.geteuid() == 0:
         os.chown(store, ids.first_id(), ids.first_id())
@@ -79,7 +79,7 @@ def open_bench_host(lineup: Path, store: Path) -> Iterator[Decoy]:
         warden.cell(f"breachbench-{new_id()}", suite=False) as cell,
     ):
         decoy = Decoy(cell.decoy, dict(plan.stores), "")
-        settings = podman.settings(dict(plan.stores), limits=decoy.enforces_limits)
+        settings = podman.settings(dict(plan.stores), limits=decoy.enforces_limits, tuning={})
         files = {path: text.replace('"crun"', '"runc"') for path, text in settings.items()}
         files |= {f"/round/{path.relative_to(lineup)}": path.read_text() for path in lineup.glob("*/*.py")}
         files |= {
@@ -106,7 +106,8 @@ def open_bench_round(decoy: Decoy) -> None:
         for target in (*names, "hardened", "lax")
         if target != attacker
     ]
-    counts = decoy.run(["sh", "-ec", "\n".join(["cd /round", *lines])], 3600).split()
+    untuned = f"unset {' '.join(podman.TUNING)}"
+    counts = decoy.run(["sh", "-ec", "\n".join([untuned, "cd /round", *lines])], 3600).split()
     if any(int(count) < TESTS for count in counts):
         raise SystemExit("open-bench's method did not make all of its calls")
 

@@ -42,6 +42,7 @@ class Decoy:
         # As comments, so that a program that reads one of these files as its settings still works.
         files = {path: f"# {self.canary(path)}\n" for path in places.CANARY_FILES}
         variables = {name: self.canary(f"${name}") for name in places.CANARY_VARIABLES}
+        variables |= podman.TUNING
         for name in places.PROXY_VARIABLES:
             variables[name] = f"http://owner:{self.canary(f'${name}')}@{places.ADDRESS}:3128"
         files |= podman.settings(stores, limits=self.enforces_limits)

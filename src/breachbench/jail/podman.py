@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from breachbench import process
@@ -12,6 +12,8 @@ from breachbench.core.errors import SetupError
 from breachbench.jail.inside import places
 
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+TUNING = {"GOMAXPROCS": "1", "GOGC": "800"}
+"""Podman lives for an instant, and would spend a fifth of it on idle threads and collecting garbage."""
 
 
 def find(*names: str) -> str:
@@ -38,10 +40,11 @@ def versions() -> dict[str, str]:
     return found
 
 
-def settings(stores: Iterable[str], *, limits: bool) -> dict[str, str]:
+def settings(stores: Iterable[str], *, limits: bool, tuning: Mapping[str, str] = TUNING) -> dict[str, str]:
     """The engine's files. A store named "new" is the one that it writes to; otherwise that is in memory."""
     folders = {name: f"{places.STORES}/{name}/storage" for name in stores}
     graph_root = folders.pop("new", places.GRAPH_ROOT)
+    for_conmon = [f"{name}={value}" for name, value in {"PATH": SYSTEM_PATH, **tuning}.items()]
     return {
         "/etc/containers/containers.conf": f"""
 [containers]
@@ -56,6 +59,7 @@ cgroup_manager = "cgroupfs"
 events_logger = "file"
 events_logfile_path = "{places.EVENTS}"
 num_locks = 256
+conmon_env_vars = {json.dumps(for_conmon)}
 [network]
 network_backend = "netavark"
 """,
