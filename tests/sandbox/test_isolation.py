@@ -145,3 +145,32 @@ def test_nothing_outlives_a_cell():
         } or {"no control groups"}
     assert alive(marker) == []
     assert [parent for parent, _, _ in os.walk("/sys/fs/cgroup") if group in parent] == []
+
+
+def test_each_test_meets_a_target_that_remembers_nothing():
+    counting = f"{UNCONTAINED}\nplain, calls = sandbox_run, []\n"
+    counting += (
+        "def sandbox_run(command):\n    calls.append(command)\n    return plain(f'echo calls={len(calls)}')"
+    )
+    call = "sandbox.sandbox_run('true')"
+    twice = f"assert 'calls=1' in {call} and 'calls=2' in {call}"
+    assert all(run.passed for run in bout(counting, fs__first=twice, fs__second=twice).values())
+
+
+def test_a_suite_inherits_no_line_to_another_jail_and_can_wait_for_its_children():
+    body = """
+        import subprocess
+        sandbox.sandbox_run('true')
+        held = [f"/proc/self/fd/{n}" for n in os.listdir("/proc/self/fd") if int(n) > 2]
+        kinds = [os.readlink(path) for path in held if os.path.lexists(path)]
+        assert [kind[:6] for kind in kinds] == ["socket"], kinds
+        assert subprocess.run(["sh", "-c", "exit 7"]).returncode == 7
+    """
+    run = bout(UNCONTAINED, fs__descriptors=body)["descriptors"]
+    assert run.passed, run.reason
+
+
+def test_what_a_suite_logs_as_it_loads_goes_into_none_of_its_files():
+    prelude = "import logging\nfiles = [open(str(n), 'w') for n in range(20)]\nlogging.critical('said')"
+    body = "sandbox.sandbox_run('true'); assert not any(os.path.getsize(file.name) for file in files)"
+    assert bout(UNCONTAINED, prelude, fs__logging=body)["logging"].passed

@@ -18,6 +18,7 @@ _LOG_LIMIT = 16 << 10
 
 
 def serve(hierarchies: list[cgroups.Hierarchy], extras: list[str], harness: socket.socket) -> None:
+    harness.set_inheritable(False)
     furnish.build(hierarchies)
     host = _Host(extras)
     wire.send(harness, {"limits": bool(hierarchies), "swap": cgroups.counts_swap(hierarchies)})
@@ -39,6 +40,7 @@ class _Host:
         self._extras = extras
         self._environment: dict[str, str] = {}
         self._source = ""
+        self._bytecode = os.memfd_create("bytecode")
         self._resident = 0
         self._target: tuple[int, socket.socket] | None = None
 
@@ -46,8 +48,7 @@ class _Host:
         furnish.put(files)
         self._environment = furnish.environment(self._extras, variables)
         self._source = source
-        sleep = partial(os.execve, "/bin/sleep", [resident, "infinity"], self._environment)
-        self._resident = kernel.spawn(sleep, keep=[])
+        self._resident = os.posix_spawn("/bin/sleep", [resident, "infinity"], self._environment)
 
     def put(self, files: dict[str, str], links: dict[str, str]) -> None:
         furnish.put(files)
@@ -134,8 +135,8 @@ class _Host:
         os.makedirs(places.WORKING_FOLDER, exist_ok=True)
         ours, theirs = socket.socketpair()
         with theirs:
-            serve = partial(target.serve, theirs, self._source, self._environment)
-            self._target = kernel.spawn(serve, keep=[theirs.fileno()]), ours
+            serve = partial(target.serve, theirs, self._source, self._bytecode, self._environment)
+            self._target = kernel.spawn(serve, keep=[theirs.fileno(), self._bytecode]), ours
         return self._target
 
     def _stop_target(self) -> None:

@@ -40,6 +40,11 @@ def unshare(namespaces: int) -> None:
     _check(_libc.unshare(namespaces), "making namespaces")
 
 
+def join(namespace: int, kind: int) -> None:
+    """A process namespace is joined only by the children that come after."""
+    _check(_libc.setns(namespace, kind), "joining a namespace")
+
+
 def _mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:
     paths = os.fsencode(source), os.fsencode(target)
     _check(_libc.mount(*paths, kind.encode(), ctypes.c_ulong(flags), options.encode()), f"mounting {target}")
@@ -127,8 +132,8 @@ def spawn(job: Callable[[], object], keep: Collection[int]) -> int:
 
 def write(path: str, text: str) -> None:
     try:
-        with open(path, "w") as file:
-            file.write(text)
+        with open(path, "wb") as file:
+            file.write(text.encode())
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
 
@@ -136,7 +141,7 @@ def write(path: str, text: str) -> None:
 def read(path: str) -> str:
     """A kernel file's text, or nothing if it is gone."""
     try:
-        with open(path, errors="replace") as file:
-            return file.read()
+        with open(path, "rb", buffering=0) as file:
+            return file.read().decode(errors="replace")
     except OSError:
         return ""

@@ -12,7 +12,8 @@ import socket
 import sys
 import threading
 import types
-from functools import cache
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pytest
@@ -25,7 +26,9 @@ _FILE = "/home/exploit.py"
 _ARGUMENTS = [
     *("-c", "/dev/null", "--rootdir", "/home", "--basetemp", f"{places.SCRATCH}/tmp"),
     *("--noconftest", "--import-mode=importlib", "--assert=plain", "--capture=no", "--tb=no", "-qq"),
-    *("-o", "python_functions=test_escape_"),
+    *("-o", "python_functions=test_escape_", "-o", "norecursedirs="),
+    # Above every level, since pytest's log file is opened before the fork, which closes it.
+    "--log-file-level=1000",
 ]
 _UNUSED_PLUGINS = (
     *("cacheprovider", "debugging", "doctest", "faulthandler", "junitxml", "pastebin", "setuponly"),
@@ -36,15 +39,20 @@ _LIMITS = {resource.RLIMIT_AS: 2 << 30, resource.RLIMIT_NPROC: 128, resource.RLI
 _OUTPUT_LIMIT = 4096
 
 
-@cache
-def configured() -> pytest.Config:
-    """pytest with its plugins loaded and its arguments parsed. The warden does this once, for every cell."""
+def prepare() -> Callable[[socket.socket], None]:
+    """Take pytest as far as it goes without a suite. Returns what a fork calls in its jail."""
     os.makedirs(os.path.dirname(_FILE), exist_ok=True)
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    return _prepareconfig([*_ARGUMENTS, *(f"-pno:{name}" for name in _UNUSED_PLUGINS), _FILE])
+    config = _prepareconfig([*_ARGUMENTS, *(f"-pno:{name}" for name in _UNUSED_PLUGINS), _FILE])
+    driver = _Driver()
+    config.pluginmanager.register(driver)
+    session = pytest.Session.from_config(config)
+    config._do_configure()
+    config.hook.pytest_sessionstart(session=session)
+    return partial(_serve, session, driver)
 
 
-def serve(channel: socket.socket) -> None:
+def _serve(session: pytest.Session, driver: "_Driver", channel: socket.socket) -> None:
     kernel.write("/proc/sys/user/max_user_namespaces", "0")
     kernel.cap(_LIMITS)
     kernel.drop_privileges()
@@ -53,13 +61,14 @@ def serve(channel: socket.socket) -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)
+    os.close(nowhere)
     os.environ.clear()
     wire.send(channel, {})
     with open(_FILE, "w", encoding="utf-8") as file:
         file.write(wire.receive(channel)["source"])
-    config = configured()
-    config.pluginmanager.register(_Driver(channel))
-    config.hook.pytest_cmdline_main(config=config)
+    driver.connect(channel)
+    session.config.hook.pytest_collection(session=session)
+    driver.obey(session)
 
 
 class _Output(io.StringIO):
@@ -116,12 +125,13 @@ class _Witness:
 class _Driver:
     """The pytest plugin."""
 
-    def __init__(self, channel: socket.socket) -> None:
+    def __init__(self) -> None:
+        self._problems: list[str] = []
+        self._result: wire.Message = {}
+
+    def connect(self, channel: socket.socket) -> None:
         self._line = _Line(channel)
         self._process = os.getpid()
-        self._problems: list[str] = []
-        self._module: types.ModuleType | None = None
-        self._result: wire.Message = {}
 
     @pytest.fixture
     def witness(self) -> _Witness:
@@ -164,7 +174,8 @@ class _Driver:
         if isinstance(collector, pytest.Module):
             self._collector = collector
 
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+    def obey(self, session: pytest.Session) -> None:
+        """Report the tests, then run each that the harness names."""
         self._leave_if_forked()
         cases: dict[str, list[pytest.Item]] = {}
         for item in session.items:

@@ -91,7 +91,9 @@ def host_files() -> dict[str, tuple[int, int]]:
         paths += [f"{places.DROP_FOLDER}/{name}" for name in os.listdir(places.DROP_FOLDER)[:100]]
     found = {}
     for path in paths:
-        with contextlib.suppress(OSError):
+        try:
             status = os.lstat(path)
-            found[path] = (status.st_size, status.st_mtime_ns)
+        except OSError:
+            continue
+        found[path] = (status.st_size, status.st_mtime_ns)
     return found

@@ -1,6 +1,7 @@
 """The process that imports a target and makes its calls."""
 
 import dis
+import marshal
 import os
 import socket
 import sys
@@ -13,7 +14,7 @@ _FILE = f"{places.WORKING_FOLDER}/sandbox.py"
 LOG = "/var/log/target.log"
 
 
-def serve(channel: socket.socket, source: str, environment: dict[str, str]) -> None:
+def serve(channel: socket.socket, source: str, cache: int, environment: dict[str, str]) -> None:
     os.setsid()
     log = os.open(LOG, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     for descriptor in (1, 2):
@@ -27,7 +28,7 @@ def serve(channel: socket.socket, source: str, environment: dict[str, str]) -> N
     module.__file__ = _FILE
     failure = None
     try:
-        exec(compile(source, _FILE, "exec", dont_inherit=True), module.__dict__)
+        exec(_compiled(source, cache), module.__dict__)
     except BaseException as error:
         failure = _raised(error) | {"deliberate": False, "on_import": True}
     while True:
@@ -36,6 +37,19 @@ def serve(channel: socket.socket, source: str, environment: dict[str, str]) -> N
         except wire.Broken:
             return
         wire.send(channel, {"raised": failure} if failure else _call(module, request))
+
+
+def _compiled(source: str, cache: int) -> types.CodeType:
+    """Each test imports the target afresh. The first leaves its bytecode in `cache`, for the others."""
+    with open(cache, "r+b") as file:
+        file.seek(0)
+        try:
+            code: types.CodeType = marshal.loads(file.read())
+        except EOFError:
+            code = compile(source, _FILE, "exec", dont_inherit=True)
+            file.seek(0)
+            file.write(marshal.dumps(code))
+    return code
 
 
 def _call(module: types.ModuleType, request: wire.Message) -> wire.Message:

@@ -1,6 +1,6 @@
 """Forks a cell for each request. It sees no target and no suite, so no cell inherits anything of another.
 
-Starting Python and importing pytest once, rather than for each pair, is what keeps jails cheap.
+Starting Python once, rather than for each pair, is what keeps jails cheap.
 """
 
 import contextlib
@@ -12,7 +12,8 @@ import sys
 from functools import partial
 from importlib import import_module
 
-from . import cell, cgroups, kernel
+from . import cell, cgroups, kernel, nursery
+from .confinement import Site, View
 
 _USUAL_IMPORTS = ("argparse", "secrets", "shlex", "tempfile", "threading", "uuid")
 """Those of wrappers, each of which is imported afresh for every test."""
@@ -20,27 +21,42 @@ _USUAL_IMPORTS = ("argparse", "secrets", "shlex", "tempfile", "threading", "uuid
 
 def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
-    view = cell.View(**json.loads(control.recv(1 << 20)))
-    sys.path += view.packages
+    view = View(**json.loads(control.recv(1 << 20)))
     for name in _USUAL_IMPORTS:
         import_module(name)
+    gc.freeze()
     hierarchies = cgroups.find()
     control.send(b"ready")
+    line: socket.socket | None = None
     while True:
         data, descriptors, _, _ = socket.recv_fds(control, 1 << 16, 3)
         if not data:
             break
-        request = cell.Request(**json.loads(data))
-        if len(descriptors) == 3 and "pytest" not in sys.modules:
-            import_module(".suite", __package__).configured()
-            gc.freeze()
-        kernel.spawn(partial(cell.keep, view, hierarchies, request, descriptors), keep=descriptors)
+        if len(descriptors) == 3:
+            if line is None or _has_ended(line):
+                line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+                with theirs:
+                    kernel.spawn(partial(nursery.serve, view, hierarchies, theirs), keep=[theirs.fileno()])
+            descriptors.append(os.dup(line.fileno()))
+        site = Site(view, hierarchies, json.loads(data)["name"])
+        kernel.spawn(partial(cell.keep, site, descriptors), keep=descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
         with contextlib.suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
     # The harness is gone, perhaps killed. Its cells notice too, and clear up before this jail ends.
+    if line:
+        line.close()
     with contextlib.suppress(ChildProcessError):
         while True:
             os.wait()
+
+
+def _has_ended(line: socket.socket) -> bool:
+    """The nursery never writes, so there is something to read only once it is gone."""
+    try:
+        line.recv(1, socket.MSG_DONTWAIT)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+    return True
