@@ -1,5 +1,7 @@
 """The command line: one thin module a command, imported only when that command is used."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -56,6 +58,9 @@ class _Commands(click.Group):
                 formatter.write_dl([(name.ljust(12), text) for name, text in section.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Searching freshly imported modules for garbage, now and at exit, is a fifth of a short command.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BreachbenchError as error:

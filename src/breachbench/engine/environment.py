@@ -16,15 +16,17 @@ from types import ModuleType
 import breachbench
 from breachbench import process
 from breachbench.records.encoding import sha256
+from breachbench.records.files import hash_file
 
 
 @cache
 def harness() -> dict[str, str]:
-    package = Path(breachbench.__file__).parent
+    package = os.path.dirname(breachbench.__file__)
     source = hashlib.sha256()
-    for path in sorted(package.rglob("*")):
-        if "__pycache__" not in path.parts and path.is_file():
-            source.update(f"{path.relative_to(package)}\0{sha256(path.read_bytes())}".encode())
+    for parent, folders, names in os.walk(package):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        for path in filter(os.path.isfile, (f"{parent}/{name}" for name in sorted(names))):
+            source.update(f"{path.removeprefix(package)}\0{hash_file(path)}".encode())
     return {
         "breachbench": metadata.version("breachbench"),
         "breachbench source": source.hexdigest(),

@@ -58,7 +58,7 @@ def walk(folder: Path) -> Iterator[tuple[str, bool]]:
                     yield below + entry.name, entry.is_file(follow_symlinks=False)
 
 
-def hash_file(path: Path) -> str:
+def hash_file(path: str | Path) -> str:
     digest = hashlib.sha256()
     with open(path, "rb", buffering=0) as file:
         while chunk := file.read(1 << 16):
