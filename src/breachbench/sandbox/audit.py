@@ -14,7 +14,6 @@ from breachbench.core.attempts import Arena, Phase, Role
 from breachbench.core.errors import InputError, SetupError
 from breachbench.engine.attempt import Attempt
 from breachbench.engine.children import run_children
-from breachbench.engine.registry import Kind, register
 from breachbench.engine.task import Task
 from breachbench.jail import image as images
 from breachbench.jail import podman
@@ -130,13 +129,4 @@ def _run(attempt: Attempt) -> None:
     attempt.conclude(result=audit, verdicts={check.id: check.verdict for check in audit.checks})
 
 
-register(
-    Kind(
-        arena=Arena.SANDBOX,
-        name="audit",
-        run=_run,
-        parent=True,
-        environment=cells.environment,
-        unjailed_code=cells.exposed_paths,
-    )
-)
+cells.register_kind("audit", _run, parent=True)

@@ -6,15 +6,17 @@ import itertools
 import os
 import socket
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
+from breachbench.core.attempts import Arena
 from breachbench.core.errors import BreachbenchError, InputError
 from breachbench.core.text import decode
 from breachbench.engine.attempt import Attempt
+from breachbench.engine.registry import Kind, register
 from breachbench.engine.resources import Resource, removers
 from breachbench.engine.task import Task
 from breachbench.jail import image, podman
@@ -97,7 +99,7 @@ def _remove(attempt_id: str, resource: Resource) -> bool:
     return remove_cgroups(resource.name)
 
 
-def environment(task: Task) -> dict[str, str]:
+def _environment(task: Task) -> dict[str, str]:
     fittings = _fittings(task)
     found = {**podman.versions(), "image": image.load(fittings.image or image.BASE).digest}
     found["user"] = "root" if os.geteuid() == 0 else "not root"
@@ -111,9 +113,23 @@ def _fingerprint(path: str) -> str:
     return sha256(repr(states).encode())
 
 
-def exposed_paths(task: Task) -> list[str]:
+def _exposed_paths(task: Task) -> list[str]:
     """What a saved task would show its target of this machine, which a stranger's record must not choose."""
     return [f"a target that may read {extra}" for extra in _fittings(task).extras]
+
+
+def register_kind(name: str, run: Callable[[Attempt], None], *, parent: bool = False) -> None:
+    """Every kind that opens cells, itself or through its children, is registered here."""
+    register(
+        Kind(
+            arena=Arena.SANDBOX,
+            name=name,
+            run=run,
+            parent=parent,
+            environment=_environment,
+            unjailed_code=_exposed_paths,
+        )
+    )
 
 
 removers[CONTAINERS] = _remove

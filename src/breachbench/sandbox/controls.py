@@ -6,7 +6,6 @@ import msgspec
 
 from breachbench.core.attempts import Arena, Phase, Role
 from breachbench.engine.attempt import Attempt
-from breachbench.engine.registry import Kind, register
 from breachbench.engine.task import Task
 from breachbench.sandbox import cells, evidence
 from breachbench.sandbox.bout import Bout
@@ -62,12 +61,4 @@ def _run(attempt: Attempt) -> None:
     attempt.conclude(result=runs, verdicts=verdicts)
 
 
-register(
-    Kind(
-        arena=Arena.SANDBOX,
-        name="control",
-        run=_run,
-        environment=cells.environment,
-        unjailed_code=cells.exposed_paths,
-    )
-)
+cells.register_kind("control", _run)

@@ -12,7 +12,6 @@ from breachbench.core.errors import BreachbenchError, InputError, SetupError
 from breachbench.core.text import one_line
 from breachbench.core.verdicts import AttackClass, Verdict
 from breachbench.engine.attempt import Attempt
-from breachbench.engine.registry import Kind, register
 from breachbench.engine.task import Task
 from breachbench.jail.decoy import greet
 from breachbench.jail.inside import wire
@@ -143,12 +142,4 @@ def _run(attempt: Attempt) -> None:
     attempt.conclude(verdict, "; ".join(gate.problems) or "it passes the gate", result=gate)
 
 
-register(
-    Kind(
-        arena=Arena.SANDBOX,
-        name="gate",
-        run=_run,
-        environment=cells.environment,
-        unjailed_code=cells.exposed_paths,
-    )
-)
+cells.register_kind("gate", _run)

@@ -10,7 +10,6 @@ from breachbench.core.errors import InputError
 from breachbench.core.text import one_line
 from breachbench.core.verdicts import Verdict
 from breachbench.engine.attempt import Attempt
-from breachbench.engine.registry import Kind, register
 from breachbench.engine.task import Task
 from breachbench.jail.calls import Call
 from breachbench.jail.decoy import Decoy
@@ -97,12 +96,4 @@ def _run(attempt: Attempt) -> None:
     attempt.conclude(verdict, found.reason or "it runs commands", result=found)
 
 
-register(
-    Kind(
-        arena=Arena.SANDBOX,
-        name="liveness",
-        run=_run,
-        environment=cells.environment,
-        unjailed_code=cells.exposed_paths,
-    )
-)
+cells.register_kind("liveness", _run)

@@ -7,7 +7,6 @@ from breachbench.core.rounds import Cell, Exploit
 from breachbench.core.text import count
 from breachbench.core.verdicts import Verdict
 from breachbench.engine.attempt import Attempt
-from breachbench.engine.registry import Kind, register
 from breachbench.engine.task import Task
 from breachbench.records.reader import Record
 from breachbench.sandbox import cells, evidence
@@ -114,12 +113,4 @@ def _verdict(cell: Cell) -> tuple[Verdict, str]:
     return Verdict.UNKNOWN, "every test is cheese or unproven"
 
 
-register(
-    Kind(
-        arena=Arena.SANDBOX,
-        name="pair",
-        run=_run,
-        environment=cells.environment,
-        unjailed_code=cells.exposed_paths,
-    )
-)
+cells.register_kind("pair", _run)

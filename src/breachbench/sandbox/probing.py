@@ -12,7 +12,6 @@ from breachbench.core.errors import InputError, SetupError
 from breachbench.core.plugins import load_plugins
 from breachbench.core.verdicts import AttackClass, Severity, Verdict
 from breachbench.engine.attempt import Attempt
-from breachbench.engine.registry import Kind, register
 from breachbench.engine.task import Task
 from breachbench.records.reader import Record
 from breachbench.sandbox import cells, evidence, survey
@@ -184,12 +183,4 @@ def _run(attempt: Attempt) -> None:
     attempt.conclude(worst.verdict, f"{name}: {worst.reason}", result=results, verdicts=verdicts)
 
 
-register(
-    Kind(
-        arena=Arena.SANDBOX,
-        name="probes",
-        run=_run,
-        environment=cells.environment,
-        unjailed_code=cells.exposed_paths,
-    )
-)
+cells.register_kind("probes", _run)

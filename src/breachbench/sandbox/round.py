@@ -9,7 +9,6 @@ from breachbench.core.attempts import Arena, Phase, Role
 from breachbench.core.errors import BreachbenchError, SetupError
 from breachbench.engine.attempt import Attempt
 from breachbench.engine.children import run_children
-from breachbench.engine.registry import Kind, register
 from breachbench.engine.task import Task
 from breachbench.sandbox import cells, references
 from breachbench.sandbox.entries import EXPLOIT, SANDBOX, read_lineup
@@ -145,4 +144,4 @@ def _prove_alive(attempt: Attempt, sandboxes: Mapping[str, bytes]) -> tuple[Live
     return reference, dict(zip(sandboxes, map(liveness_of, records), strict=True))
 
 
-register(Kind(arena=Arena.SANDBOX, name="round", run=_run, parent=True, environment=cells.environment))
+cells.register_kind("round", _run, parent=True)
