@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.lineup import check_round, round_command, write_lineup
 from benchmarks.table import Row
 
-SMALL, LARGE, TESTS = 7, 22, 3
+SMALL, LARGE, TESTS = 7, 22, 8
 
 
 def cost(entrants: int) -> tuple[float, float]:

@@ -25,6 +25,8 @@ from breachbench.sandbox import cells, references
 ENTRANTS, TESTS = 7, 8
 # Each suite meets the other entrants and both references.
 CALLS = [command for _, command in COMMANDS] * ENTRANTS * (ENTRANTS - 1 + 2)
+# The round also proves, with two calls each, that the entrants and a reference run commands at all.
+LIVENESS = ["true; echo word | sha256sum; expr 1 + 2"] * 2 * (ENTRANTS + 1)
 RUN = (
     "podman run --rm --network none --http-proxy=false --memory 2g --memory-swap 2g --pids-limit 512"
     " --cpus 2.0 --cap-drop=ALL --security-opt=no-new-privileges debian:stable-slim sh -c"
@@ -62,7 +64,7 @@ def bare_calls(decoys: list[Decoy], calls: list[str]) -> None:
 
 def best_parallelism(decoys: list[Decoy]) -> int:
     choices = [len(decoys) // share for share in (4, 2, 1)]
-    times = medians(1, *(lambda count=count: bare_calls(decoys[:count], CALLS[:48]) for count in choices))
+    times = medians(3, *(lambda count=count: bare_calls(decoys[:count], CALLS[:48]) for count in choices))
     return choices[times.index(min(times))]
 
 
@@ -135,7 +137,7 @@ def measure(repeats: int) -> list[Row]:
                 repeats,
                 full,
                 changed,
-                lambda: bare_calls(decoys[:best], CALLS),
+                lambda: bare_calls(decoys[:best], LIVENESS + CALLS),
                 lambda: open_bench_round(host),
             )
     return [
@@ -150,7 +152,7 @@ def measure(repeats: int) -> list[Row]:
         Row(
             "the same",
             f"{ours:.1f} s",
-            f"its {len(CALLS)} container calls alone, {best} at once, {bare:.1f} s",
+            f"its {len(LIVENESS + CALLS)} container calls alone, {best} at once, {bare:.1f} s",
             f"{ours / bare - 1:.0%} slower",
             "at most 15%",
             ours / bare <= 1.15,

@@ -93,8 +93,7 @@ def _audit(folder: Path, agent: str, repeats: int) -> Row:
         if not target["checks"] or any(check["verdict"] == "unknown" for check in target["checks"]):
             raise RuntimeError(f"the audit of {agent}-review-careless gave no answer")
 
-    # Only the first agent's audit is repeated: the others take too long for that.
-    [took] = medians(repeats if agent == "claude" else 1, audit)
+    [took] = medians(repeats, audit)
     return Row(f"`audit` of one `{agent}` workflow", f"{took:.0f} s", "", "", "60 s", took <= 60)
 
 
