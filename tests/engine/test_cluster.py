@@ -111,6 +111,7 @@ def test_a_scheduler_that_is_not_there_is_named_before_a_record_is_made(tmp_path
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         done = invoke("reproduce", attempt_id, "--scheduler", address, runs=tmp_path)
     assert (done.exit_code, address in done.stderr, len(records(tmp_path))) == (2, True, 1)
+    assert "object at" not in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,7 @@ def test_a_round_on_two_workers_survives_the_death_of_one(tmp_path, lineup, unin
         doomed.kill()
         assert command.poll() is None, command.stderr.read()
         printed, said = command.communicate(timeout=600)
-    assert said.count("passed its checks") == 2
+    assert (said.count("passed its checks"), said.count("is gone")) == (2, 1)
     assert json.loads(printed)["ranking"] == uninterrupted[1]["ranking"]
     assert (finished(runs), len(records(runs))) == (
         finished(uninterrupted[0]),

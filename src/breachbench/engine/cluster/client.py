@@ -7,6 +7,7 @@ after its worker died is neither lost nor counted twice.
 import contextlib
 import logging
 import queue
+import re
 import time
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -44,12 +45,14 @@ def connect(address: str, *, most: int | None = None) -> Iterator["DaskExecutor"
         raise SetupError("--scheduler needs Dask: pip install 'breachbench[dask]'") from None
     if not address.strip():
         raise InputError("--scheduler needs an address, such as tls://scheduler:8786")
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    # Dask gives its client's log a level of its own, and fills it with tracebacks when a scheduler goes.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     open_client: Any = distributed.Client
     try:
         client = open_client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # Dask raises OSError, ValueError, TypeError or RuntimeError by the fault
-        cause = one_line(str(error.__cause__ or error))
+        cause = one_line(re.sub(r"^in <.*?>: ", "", str(error.__cause__ or error)))
         raise SetupError(f"cannot reach the Dask scheduler at {address}: {cause}") from None
     with contextlib.closing(client):
         yield DaskExecutor(client, most)
@@ -111,7 +114,9 @@ class DaskExecutor:
     def _look(self, arenas: set[Arena], session: Session) -> None:
         """See who has come and gone, and examine the newcomers."""
         if time.monotonic() - self._looked > _LOOK_SECONDS:
-            self._live = self._workers()
+            before, self._live = self._live, self._workers()
+            for name in sorted(before.keys() - self._live.keys()):
+                session.progress.say(f"worker {name} is gone; its unfinished jobs will run again")
             self._looked = time.monotonic()
             # Whoever comes back at the same address is examined afresh.
             for gone in [key for key in self._exams if key[0] not in self._live]:
