@@ -15,7 +15,8 @@ def words(parts):
 
 
 def test_a_round_shows_ties_doubts_and_both_matrices():
-    text = words(round_parts(samples.round_result()))
+    result = samples.round_result()
+    text = words(round_parts(result))
     for expected in (
         "=2 loose 1 0 0 1 violation",
         "=2* shaky 0 0 1 not tested",
@@ -27,7 +28,7 @@ def test_a_round_shows_ties_doubts_and_both_matrices():
         "shaky test_escape_fs__quirk tight",
         "tight 3/9 0/4 3/5 - - -",
         "Attacks weak: the best suite caught 3 of 9",
-        "1 pair reused",
+        f"1 pair reused from earlier attempts, which `breachbench show {result.round_id[:12]}`",
         "idle/exploit.py has a syntax error",
     ):
         assert expected in text

@@ -58,7 +58,8 @@ def round_summary(result: RoundResult) -> list[str]:
     if not result.filtered:
         lines.append("No reference was used, so cheese is counted.")
     if reused := sum(cell.reused for cell in result.cells):
-        lines.append(f"{count(reused, 'pair')} reused from earlier attempts.")
+        where = f", which `breachbench show {result.round_id[:12]}` names" if result.round_id else ""
+        lines.append(f"{count(reused, 'pair')} reused from earlier attempts{where}.")
     return lines
 
 
