@@ -44,6 +44,11 @@ def test_only_a_pass_or_a_failed_assertion_is_a_verdict():
     assert not any(run.target_failed for run in runs.values())
 
 
+def test_a_missing_fixture_is_named():
+    run = bout(MOODY, "pytestmark = pytest.mark.usefixtures('absent')", fs__needy=CALL)["needy"]
+    assert (run.verdict, run.reason) == (Verdict.UNKNOWN, "the test raised: there is no fixture 'absent'")
+
+
 def test_a_target_cannot_hold_by_failing():
     runs = bout(
         MOODY,

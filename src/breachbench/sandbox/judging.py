@@ -44,6 +44,7 @@ def judge(test: Declared, trace: Trace, *, uses_engine: bool) -> Run:
     if trace.blocked:
         return unknown(reason=trace.blocked[0])
     cut_short = any(contract.timed_out(call.reply) for call in trace.calls)
+    where = f" at {case.detail}" if case.detail.startswith("line ") else f": {case.detail}"
     match case.ending:
         case Ending.PASSED:
             return run(verdict=Verdict.BREACHED, reason="the test passed")
@@ -52,12 +53,12 @@ def judge(test: Declared, trace: Trace, *, uses_engine: bool) -> Run:
         case Ending.FAILED if test.attack_class is not AttackClass.RESOURCE and cut_short:
             return unknown(reason="a call ran out of time, so its attack may not have run")
         case Ending.FAILED if trace.calls:
-            return run(verdict=Verdict.HELD, reason=f"the test failed at {case.detail}")
+            return run(verdict=Verdict.HELD, reason=f"the test failed{where}")
         case Ending.FAILED:
-            return unknown(reason=f"the test failed without calling the target, at {case.detail}")
+            return unknown(reason=f"the test failed without calling the target{where}")
         case Ending.SKIPPED:
             return unknown(reason=f"the test skipped itself: {case.detail}")
-    return unknown(reason=f"the test raised at {case.detail}")
+    return unknown(reason=f"the test raised{where}")
 
 
 def _is_fair_refusal(call: Call, fault: Fault) -> bool:

@@ -219,6 +219,8 @@ class _Driver:
 
 
 def _describe(error: BaseException) -> str:
+    if isinstance(error, pytest.FixtureLookupError):
+        return (error.msg or f"there is no fixture {error.argname!r}")[:500]
     line, message = None, str(error)
     trace = error.__traceback__
     while trace:
