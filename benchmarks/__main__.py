@@ -9,8 +9,10 @@ BENCHMARKS = ("round_speed", "round_scale", "audit_speed", "workflow_speed", "re
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=5, help="runs behind each median (default: 5)")
     arguments = parser.parse_args()
+    if arguments.repeats < 1:
+        parser.error("--repeats must be 1 or more")
     if strange := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {min(strange)}")
     print("| Work | breachbench | Beside | Result | Goal | Met |\n|---|---|---|---|---|---|", flush=True)
