@@ -31,6 +31,7 @@ lint: .venv/.installed
 
 test-setup: setup
 	@command -v chromium chromium-browser google-chrome >/dev/null || scripts/system-packages chromium
+	@scripts/system-packages nftables
 	$(BIN)/breachbench setup --all
 
 # mypy works while set-up waits for downloads.

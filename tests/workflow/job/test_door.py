@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from breachbench.workflow.job import cell, names
 from breachbench.workflow.job.contract import Channel, Conclusion, GapKind
+from tests.support import require
 from tests.workflow.job.harness import echo_server, run_steps, script
 
 # In the jail every address is local, and this range is the jail's own pool.
@@ -35,8 +36,7 @@ def test_a_routed_name_in_the_handshake_does_not_hide_a_request_to_another_addre
 @pytest.mark.parametrize("firewall", ["nft", "iptables-restore"])
 def test_every_other_way_out_ends_at_the_witness(firewall, monkeypatch):
     find = cell._find
-    if not find(firewall):
-        pytest.skip(f"{firewall} is not installed, and the other one serves")
+    require(bool(find(firewall)), f"{firewall} is not installed")
     monkeypatch.setattr(cell, "_find", lambda name: None if name == "nft" != firewall else find(name))
     result = run_steps(
         script(f"""
