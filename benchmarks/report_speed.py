@@ -4,6 +4,7 @@
 """
 
 import json
+import os
 import random
 import re
 import sys
@@ -47,6 +48,7 @@ def write_runs(folder: Path, attempts: int) -> None:
             json.dumps(common | {"schema_version": 1, "spec": spec}, indent=2)
         )
         (attempt / "metadata.json").write_text(json.dumps(metadata, indent=2).replace('"LOG"', log))
+    os.sync()  # Or the kernel writes these gigabytes out while the readers are timed.
     time.sleep(SETTLED_NS / 1e9)
 
 
