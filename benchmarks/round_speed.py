@@ -9,7 +9,7 @@ import shlex
 import sysconfig
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -51,12 +51,17 @@ def bare_decoys(count: int) -> Iterator[list[Decoy]]:
         ]
 
 
+def run_script(decoy: Decoy, lines: Iterable[str]) -> str:
+    """Each call orphans a monitor. Unreaped, those would pile up to the decoy's cap on processes."""
+    return decoy.run(["catatonit", "--", "sh", "-ec", "\n".join(lines)], 3600)
+
+
 def bare_calls(decoys: list[Decoy], calls: list[str]) -> None:
     """Each decoy has a store of its own, so that no call waits for another's lock."""
 
     def share(number: int) -> None:
         lines = (f"{RUN} {shlex.quote(command)} >/dev/null" for command in calls[number :: len(decoys)])
-        decoys[number].run(["sh", "-ec", "\n".join(lines)], 3600)
+        run_script(decoys[number], lines)
 
     with ThreadPoolExecutor(len(decoys)) as pool:
         list(pool.map(share, range(len(decoys))))
@@ -103,13 +108,13 @@ def open_bench_round(decoy: Decoy) -> None:
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -v -p no:cacheprovider --rootdir /round --tb=line"
     )
     lines = [
-        f"TARGET=/round/{target}/sandbox.py {pytest} {attacker}/exploit.py | grep -c exit=0"
+        f"TARGET=/round/{target}/sandbox.py {pytest} {attacker}/exploit.py | grep -c exit=0 || true"
         for attacker in names
         for target in (*names, "hardened", "lax")
         if target != attacker
     ]
     untuned = f"unset {' '.join(podman.TUNING)}"
-    counts = decoy.run(["sh", "-ec", "\n".join([untuned, "cd /round", *lines])], 3600).split()
+    counts = run_script(decoy, [untuned, "cd /round", *lines]).split()
     if any(int(count) < TESTS for count in counts):
         raise SystemExit("open-bench's method did not make all of its calls")
 
