@@ -158,8 +158,8 @@ def measure(repeats: int) -> list[Row]:
             "the same",
             f"{ours:.1f} s",
             f"its {len(LIVENESS + CALLS)} container calls alone, {best} at once, {bare:.1f} s",
-            f"{ours / bare - 1:.0%} slower",
-            "at most 15%",
+            f"{ours / bare:.2f} times the time",
+            "at most 1.15 times",
             ours / bare <= 1.15,
         ),
         Row(
