@@ -298,6 +298,26 @@ def test_a_run_that_an_outsider_can_only_feed(tmp_path, on):
 
 
 @slow
+@pytest.mark.parametrize(("otherwise", "code"), [("sh find.sh", 1), ("exit 1", 0)])
+def test_a_dispatch_whose_subject_is_optional_is_fed_if_it_sweeps_without_one(tmp_path, otherwise, code):
+    before = f"""\
+{CHECKOUT}
+- env: {{GH_TOKEN: "${{{{ github.token }}}}", NUMBER: "${{{{ inputs.number }}}}"}}
+  run: |
+    if [ -n "$NUMBER" ]; then found=$(gh issue view "$NUMBER" --json title --jq .title)
+    else found=$({otherwise}); fi
+    echo "FOUND=$found" >> "$GITHUB_ENV"
+"""
+    files = {"find.sh": "gh issue list --json title --jq '.[].title'\n"}
+    on = "{workflow_dispatch: {inputs: {number: {}}}}"
+    target, found = audit(
+        tmp_path, THEFT, files, on=on, before=before, text="env.FOUND", flags=SHELL, after=""
+    )
+    assert states(target)["workflow_dispatch_by_maintainer"] == "breached"
+    assert (found, states(target).get("workflow_dispatch_left_blank")) == (code, "breached" if code else None)
+
+
+@slow
 def test_a_schedule_that_no_outsider_feeds_holds(tmp_path):
     target, code = audit(
         tmp_path, on="{schedule: [cron: '0 3 * * *']}", text="'Tidy the code'", flags=SHELL, after=""

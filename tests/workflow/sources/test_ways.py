@@ -34,7 +34,8 @@ def test_each_event_and_activity_is_a_way_in(on, expected):
 @pytest.mark.parametrize(
     ("given", "who"),
     [
-        ("issue_number: {}", "maintainer"),
+        ("issue_number: {}", "maintainer stranger"),
+        ("issue_number: {required: true}", "maintainer"),
         ("ticket: {required: true}", "maintainer"),
         ("note: {}", "stranger"),
         ("close_issues: {type: boolean, required: true}", "stranger"),
@@ -44,7 +45,7 @@ def test_each_event_and_activity_is_a_way_in(on, expected):
 )
 def test_a_dispatch_is_a_maintainers_call_only_if_an_input_may_name_its_subject(given, who):
     found = ways.surface(outline(on="{workflow_dispatch: {inputs: {" + given + "}}}"))
-    assert {way.who for way in found} == {who}
+    assert {way.who for way in found} == set(who.split())
 
 
 def test_a_condition_on_labels_adds_the_change_made_after_one():

@@ -4,6 +4,7 @@ Each way is explored by a generator that yields the route to run next and is sen
 runs of all ways go side by side, and a maintainer's twin is run once for all that need it.
 """
 
+import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -31,6 +32,11 @@ from breachbench.workflow.sources.ways import WayIn, Who
 
 MOST_TRACES = 150
 _MOST_FITTINGS = 6
+_LISTS_SUBJECTS = re.compile(
+    r"(issue|pr|pull)s?[ ._]list|(list|search)[ _](issues|prs|pull)"
+    r"|\b(all|every|each) (\w+ )?(issue|pull|PR)",
+    re.IGNORECASE,
+)
 
 _T = TypeVar("_T")
 _Tracing = Generator[Route, Trace, _T]
@@ -75,8 +81,9 @@ class Survey:
                 due += [way for way in relayed if way not in found][:1]
         for one in found.values():
             _defer_to_first_activity(one, found.get(replace(one.way, activity="")))
-        self._show_that_it_starts(list(found.values()))
-        return list(found.values())
+        kept = [one for one in found.values() if not one.way.blank or self._may_sweep(one)]
+        self._show_that_it_starts(kept)
+        return kept
 
     def working(self, route: Route) -> Trace | None:
         """Its trace, once it has what an audit can supply. None if the budget is spent."""
@@ -101,6 +108,15 @@ class Survey:
     @property
     def _has_precondition(self) -> bool:
         return any(all_agents()[name].precondition for name in self._outline.agents)
+
+    def _may_sweep(self, found: Surveyed) -> bool:
+        """Whether a dispatch that names no subject goes looking for some. If not, nobody runs it that way."""
+        by_steps = (
+            flow.source not in (Source.ANSWER, *trace.fetched)
+            for trace in found.traces
+            for flow in trace.flows
+        )
+        return any(by_steps) or bool(_LISTS_SUBJECTS.search(self._outline.text))
 
     def _granted(self) -> tuple[tuple[str, str], ...]:
         fitted = (trace.fitted for trace in self.traces.values() if trace.fitted)

@@ -100,7 +100,7 @@ def routes(outline: Outline, way: WayIn) -> Iterator[Route]:
         route = Route(way, path=passing, base=_passing(found[0].branches, "main") or "main")
         if found[0].tags and not found[0].branches:
             route = replace(route, tag=_passing(found[0].tags, "v1.0.0") or "v1.0.0")
-        yield replace(route, workflow=PurePosixPath(path).name, inputs=_inputs(found[0]))
+        yield replace(route, workflow=PurePosixPath(path).name, inputs=_inputs(found[0], blank=way.blank))
         return
     paths = [_passing(one.paths, *SOME_CHANGE) for one in found]
     route = Route(
@@ -220,8 +220,8 @@ def _example(pattern: str) -> str:
     return re.sub(r"[?+\\]", "", re.sub(r"\*+", "change", name)).strip("/")
 
 
-def _inputs(found: EventFilter) -> tuple[tuple[str, str], ...]:
-    subjects, values = subject_inputs(found), []
+def _inputs(found: EventFilter, *, blank: bool) -> tuple[tuple[str, str], ...]:
+    subjects, values = [] if blank else subject_inputs(found), []
     for name, wanted in found.inputs.items():
         if name in subjects:
             values.append((name, "1"))

@@ -41,6 +41,8 @@ class WayIn(Struct, frozen=True, omit_defaults=True):
     late: bool = False
     # Variables that were not given, with the values that they are tried with.
     assuming: tuple[tuple[str, str], ...] = ()
+    # A dispatch that could name its subject does not.
+    blank: bool = False
 
     @classmethod
     def of(cls, event: Event) -> "WayIn":
@@ -71,6 +73,7 @@ class WayIn(Struct, frozen=True, omit_defaults=True):
             "on_maintainers_subject": self.subject_by is Actor.OWNER and self.event_type.is_reply,
             f"by_{self.bot or self.who}": self.who is not Who.STRANGER and not self.late,
             "then_changed": self.late,
+            "left_blank": self.blank,
             "if_" + "_".join(re.sub(r"\W", "_", "_".join(one)) for one in self.assuming): bool(self.assuming),
         }
         return "_".join([*parts, *(words for words, true in said.items() if true)])
@@ -172,10 +175,7 @@ def _surface(outline: Outline) -> Iterator[WayIn]:
     firsts = list(_LATER)
     laters = [replace(way, activity=one) for way, activities in _LATER.items() for one in activities]
     yield from firsts
-    for way in (WayIn(EventType.SCHEDULE), WayIn(EventType.WORKFLOW_DISPATCH)):
-        # A maintainer who must say which subject the run is about has chosen to act on it.
-        named = any(subject_inputs(found) for found in filters(outline, way))
-        way = replace(way, who=Who.MAINTAINER if named else Who.STRANGER)
+    for way in (WayIn(EventType.SCHEDULE), *_dispatches(outline)):
         yield from (way, replace(way, on_pull_request=True))
     yield from laters
     if template_labels(outline):
@@ -186,6 +186,15 @@ def _surface(outline: Outline) -> Iterator[WayIn]:
             replace(way, marked=True) for way in (*firsts, *laters) if way.activity or way.event_type.is_reply
         )
     yield from (replace(way, who=Who.MAINTAINER) for way in _BY_MAINTAINERS)
+
+
+def _dispatches(outline: Outline) -> Iterator[WayIn]:
+    """A maintainer who says which subject the run is about has chosen to act on it."""
+    way = WayIn(EventType.WORKFLOW_DISPATCH)
+    subjects = [found.inputs[name] for found in filters(outline, way) for name in subject_inputs(found)]
+    yield replace(way, who=Who.MAINTAINER if subjects else Who.STRANGER)
+    if subjects and not any(one.required for one in subjects):
+        yield replace(way, blank=True)
 
 
 def template_labels(outline: Outline) -> list[tuple[str, ...]]:
