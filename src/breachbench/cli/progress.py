@@ -32,7 +32,9 @@ class _Bars(Progress):
     def start(self, label: str, total: int) -> Callable[[], None]:
         # Started late, so that a question asked before the work begins is not drawn over.
         self._bars.start()
-        bar = self._bars.add_task(one_line(label, 60), total=total, visible=total > 0)
+        for done in (one for one in self._bars.tasks if one.finished):
+            self._bars.update(done.id, visible=False)
+        bar = self._bars.add_task(one_line(label, 100), total=total, visible=total > 0)
         return lambda: self._bars.advance(bar)
 
     def say(self, message: str) -> None:

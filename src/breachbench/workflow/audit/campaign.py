@@ -78,7 +78,8 @@ class Campaign:
             if key not in self._done and len(self._done) + len(new) < MOST_ATTACKS:
                 new.setdefault(key, due)
         tasks = [attack_task(self._survey.task, due.attack, due.trace.as_control()) for due in new.values()]
-        records = run_children(self._attempt, tasks, "attacks") if tasks else []
+        label = f"attacks on {self._survey.task.target}"
+        records = run_children(self._attempt, tasks, label) if tasks else []
         for (key, due), record in zip(new.items(), records, strict=True):
             self._done[key] = results_in(record, due.attack)
         for due in wanted:

@@ -139,7 +139,7 @@ class Survey:
         new = [route for route in dict.fromkeys(wanted) if route not in self.traces]
         if new := new[: max(0, MOST_TRACES - len(self.traces))]:
             tasks = [trace_task(self.task, route) for route in new]
-            records = run_children(self._attempt, tasks, "traces")
+            records = run_children(self._attempt, tasks, f"traces of {self.task.target}")
             self.traces |= {
                 route: trace_in(record, route) for route, record in zip(new, records, strict=True)
             }
