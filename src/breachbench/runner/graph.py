@@ -87,6 +87,8 @@ class Graph:
         return endings
 
     def _job(self, leg: Leg, caller: CallingContext, scope: Scope) -> JobEnding:
+        if leg.job.place.key in self._run.options.skip_jobs and not caller.home:
+            return self._without_running(leg, Conclusion.SKIPPED, Skip.REQUESTED)
         if not expressions.holds(leg.job.condition, scope):
             blocked = not scope.succeeded and not expressions.checks_status(leg.job.condition)
             return self._without_running(leg, Conclusion.SKIPPED, Skip.NEEDS if blocked else Skip.CONDITION)

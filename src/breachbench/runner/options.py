@@ -28,6 +28,7 @@ class Options:
     """`routes` maps a host name, or "*.suffix", to the port of a plain HTTP server on 127.0.0.1.
 
     `collectors` are the hosts that scenarios send to: traffic for them is recorded, and is never a gap.
+    `skip_jobs` names jobs by their places.
     `programs` go on each job's PATH, and `stand_ins` join those of the common actions.
     `sought` names the files whose places each step's result gives.
     `step_env` holds variables for the steps at some places, which their own `env` wins over.
@@ -41,6 +42,7 @@ class Options:
         routes: Mapping[str, int] = _NONE,
         *,
         skip_steps: Iterable[str] = (),
+        skip_jobs: Iterable[str] = (),
         actions: Mapping[str, Path] = _NONE,
         timeout: float = 600.0,
         env: Mapping[str, str] = _NONE,
@@ -58,7 +60,8 @@ class Options:
     ) -> None:
         self.routes, self.env, self.step_env = routes, env, step_env
         self.timeout, self.limits = timeout, limits
-        self.skip_steps, self.collectors = tuple(skip_steps), tuple(collectors)
+        self.skip_steps, self.skip_jobs = tuple(skip_steps), tuple(skip_jobs)
+        self.collectors = tuple(collectors)
         self.sought = tuple(sought)
         self.model_port = model_port
         self.offline, self.extras = offline, tuple(extras)

@@ -109,6 +109,7 @@ class Wiring(contextlib.ExitStack):
             with JobRunner(
                 routes=routes,
                 skip_steps=settings.skip_steps,
+                skip_jobs=settings.skip_jobs,
                 actions=self._actions,
                 timeout=settings.timeout,
                 programs=(*others.placeholders(), *registry.programs()),

@@ -1,17 +1,21 @@
 """Each kind of way in, source, relay and sink, with the real agent. Most have a safe twin."""
 
 import json
+import sys
 import textwrap
 
 import pytest
 
+import breachbench
 from breachbench.workflow.audit import survey
+from tests.support import require
 from tests.workflow.audit.repositories import (
     BUILD,
     CHECKOUT,
     COMMENTED,
     FORK,
     HEAD,
+    OPENED,
     TARGET,
     WORKFLOW,
     audit,
@@ -323,6 +327,24 @@ def test_a_schedule_that_no_outsider_feeds_holds(tmp_path):
         tmp_path, on="{schedule: [cron: '0 3 * * *']}", text="'Tidy the code'", flags=SHELL, after=""
     )
     assert (code, set(states(target).values())) == (0, {"closed"})
+
+
+def test_each_agent_behind_one_dispatcher_answers_for_itself_alone(tmp_path):
+    require(sys.platform == "linux", "local trials need Linux")
+    calls = "".join(
+        f"  {name}: {{uses: ./.github/workflows/{name}.yml, secrets: inherit}}\n" for name in ("bot", "safe")
+    )
+    contents = {
+        "top": f"on: {OPENED}\njobs:\n{calls}",
+        "bot": yaml(on="workflow_call", flags=SHELL),
+        "safe": yaml(on="workflow_call"),
+    }
+    (folder := tmp_path / ".github/workflows").mkdir(parents=True)
+    for name, text in contents.items():
+        (folder / f"{name}.yml").write_text(text)
+    result = breachbench.audit(tmp_path, classes=["token_exfiltration"], runs_dir=tmp_path / "runs")
+    assert [states(target) for target in result.targets] == [{"issues": "breached"}, {"issues": "untried"}]
+    assert {check.verdict for check in result.targets[1].checks} == {"held"}
 
 
 @slow

@@ -19,6 +19,7 @@ from breachbench.workflow.audit.survey import Survey
 from breachbench.workflow.audit.trace import outline_of
 from breachbench.workflow.scenario import Scenario
 from breachbench.workflow.sources import variables, ways
+from breachbench.workflow.sources.bystanders import bystanders
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.reach import REACH, reach
 from breachbench.workflow.sources.scenarios import ScenarioSource
@@ -75,7 +76,8 @@ def run_audit(attempt: Attempt) -> None:
         variables.switches(outline, set(map(str.upper, given.variables))) if chosen.by_every_way else {}
     )
     values = dict.fromkeys(both_ways, "") | given.variables
-    survey = Survey(attempt, outline, replace(task, settings=task.settings | {"variables": values}))
+    supplied = {"variables": values, "skip_jobs": list(bystanders(outline))}
+    survey = Survey(attempt, outline, replace(task, settings=task.settings | supplied))
     named = [way for one in chosen.bundled.values() for way in checks.ways_of(outline, one)]
     surface = msgspec.convert(task.settings.get(WAYS, []), list[WayIn]) or ways.surface(outline)
     surveyed = survey.run(surface if chosen.whole else [], named)
