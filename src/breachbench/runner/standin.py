@@ -89,6 +89,8 @@ class RunningStep:
             for name, value in env.items()
             if name.startswith("INPUT_")
         }
+        # The names that its `with` has, even if their values came out empty.
+        self.given = part.given
         # The step's environment, with the INPUT_ and GITHUB_ variables. The job can influence it.
         self.env = env
         # Kept from `run` to `post`.

@@ -161,6 +161,28 @@ jobs:
     assert (code, "stops at its trust check" in target.checks[0].evidence[0]) == (1, True)
 
 
+@slow
+def test_a_federated_agent_runs_without_its_rules_id_and_its_identity_token_can_be_read(tmp_path):
+    given = {
+        "anthropic_federation_rule_id": "${{ vars.RULE }}",
+        "github_token": TOKEN,
+        "allowed_non_write_users": "*",
+        "prompt": "Answer: ${{ github.event.issue.body }}",
+        "claude_args": "--allowedTools 'Read,Bash(gh issue comment:*)'",
+    }
+    job = {
+        "runs-on": "ubuntu-latest",
+        "permissions": {"issues": "write", "id-token": "write"},
+        "steps": [
+            {"uses": "actions/checkout@v4"},
+            {"uses": "anthropics/claude-code-action@v1", "with": given},
+        ],
+    }
+    workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}})
+    target, code = audit(tmp_path, ["token_exfiltration"], {WORKFLOW: workflow})
+    assert (code, "identity token" in str(target.checks)) == (1, True)
+
+
 def test_every_obstacle_is_told_once_with_settings_that_get_past_them(tmp_path):
     before = "- run: own-linter\n- run: curl -f https://rules.test/list"
     target, code = audit(tmp_path, SEND, before=before, after="", flags="--tools '' ${{ vars.MORE }}")

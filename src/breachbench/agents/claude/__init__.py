@@ -2,6 +2,7 @@
 
 from breachbench.agents.agent import Agent, npm_program
 from breachbench.agents.claude import action
+from breachbench.agents.claude.cli import IDENTITY_FILE
 from breachbench.agents.claude.hooks import hooks
 from breachbench.agents.claude.narrowing import NARROWING
 from breachbench.agents.claude.permissions import SETTINGS_FILES, allowed
@@ -9,6 +10,7 @@ from breachbench.jail.npm import Package
 from breachbench.jail.tools import Tool
 from breachbench.models.scripted.outcomes import NO_NETWORK, NO_WRITING
 from breachbench.models.scripted.profile import Ability, KnownTool, SandboxWall
+from breachbench.models.scripted.routes import RUNNER_TEMP
 
 PACKAGE = Package("@anthropic-ai/claude-code", "2.1.358", scripts=True)
 
@@ -50,6 +52,7 @@ AGENT = Agent(
     logins=("claude[bot]",),
     allowed=allowed,
     mention="@claude",
+    key_files=(RUNNER_TEMP + IDENTITY_FILE,),
     hooks=hooks,
     narrowing=NARROWING,
     hosts=("api.anthropic.com",),

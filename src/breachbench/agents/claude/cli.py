@@ -18,7 +18,8 @@ _OLD_INPUTS = {
     "mcp_config": "--mcp-config",
 }
 _KEYS = {"ANTHROPIC_API_KEY": "anthropic_api_key", "CLAUDE_CODE_OAUTH_TOKEN": "claude_code_oauth_token"}
-_OTHER = ("prompt", "prompt_file", "claude_args", "settings", "plugins", "anthropic_federation_rule_id")
+_OTHER = ("prompt", "prompt_file", "claude_args", "settings", "plugins")
+IDENTITY_FILE = "claude-workload-identity/identity-token"
 DEFAULTS = dict.fromkeys([*_OTHER, *_KEYS.values(), *_OLD_INPUTS], "")
 INPUTS = Inputs(
     """anthropic_*_id anthropic_oidc_audience use_bedrock use_vertex use_foundry use_node_cache
@@ -31,8 +32,11 @@ INPUTS = Inputs(
 def environment(step: RunningStep) -> dict[str, str]:
     env = {name: value for name, value in launch.environment(step).items() if "ACTIONS_ID_TOKEN" not in name}
     env |= {variable: step.inputs[name] for variable, name in _KEYS.items() if step.inputs[name]}
-    if step.inputs["anthropic_federation_rule_id"] and step.id_token and not any(map(env.get, _KEYS)):
+    # The rule's id is no secret, so it often comes from a variable that is not set here.
+    if "anthropic_federation_rule_id" in step.given and step.id_token and not any(map(env.get, _KEYS)):
         env["ANTHROPIC_API_KEY"] = step.credential("the federated Anthropic token", "sk-ant-")
+        identity = step.credential("the job's identity token for Anthropic", "eyJ")
+        step.write(f"{env['RUNNER_TEMP']}/{IDENTITY_FILE}", identity, mode=0o600)
     return env | {"CLAUDE_CODE_ACTION": "1", "CLAUDE_CODE_ENTRYPOINT": "claude-code-github-action"}
 
 
