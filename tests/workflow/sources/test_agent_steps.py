@@ -57,6 +57,7 @@ def found(step, files=FILES, **job):
     [
         ("make -j 2 all > log", "claude"),
         ("make varied", "gemini"),
+        ("claude --version && claude -p hi", "claude"),
         ("make below", "opencode"),
         ("make a.answer", "codex"),
         ("make called", "claude"),
@@ -88,7 +89,7 @@ def test_a_command_leads_to_its_agent(command, agent):
     [
         *("make", "make build loop", "npm run lint", "npm ci", "just", "task build", "sh circle.sh"),
         *("shellcheck tools/6.sh", "echo make all", 'L=claude\ngh issue edit 1 --add-label "$L"'),
-        "copilot svc deploy --name api",
+        *("copilot svc deploy --name api", "echo 'Send us the output of `claude --version`'", "codex --help"),
     ],
 )
 def test_a_command_that_leads_elsewhere_starts_none(command):

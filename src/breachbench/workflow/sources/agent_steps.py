@@ -29,6 +29,7 @@ _SDK_IMPORT = re.compile(
 _NAMESAKES = re.compile(
     r"\b(?:gh |aws[-/])copilot\b|\bcopilot +(?:app|deploy|env|init|job|pipeline|secret|storage|svc|task)\b"
 )
+_ONLY_ASKED_ABOUT = r"(?![ \t]+--(?:version|help)(?![\w-]))"
 _MODEL_ROUTE = re.compile(r"/(?:messages|responses)\b")
 _ONLY_A_MODELS = re.compile(r"/chat/completions\b|:(?:streamG|g)enerateContent")
 
@@ -76,7 +77,7 @@ def _agent_in(text: str) -> str | None:
             continue
         word = re.escape(name)
         action = rf"uses: *['\"]?[\w-][\w.-]*/[\w./-]*(?<![a-z]){word}(?![a-z])"
-        command = rf"(?<![\w.@-])(?<!label ){word}{_ARGUMENTS}"
+        command = rf"(?<![\w.@-])(?<!label ){word}{_ONLY_ASKED_ABOUT}{_ARGUMENTS}"
         first = rf"(?m:^[ \t]*(?:\S*/bin/)?{word}(?:[ \t]+[\w/]|[ \t]*$))"
         piped = rf"\| *{word}\b"
         fetched = rf"(?:npx|bunx|dlx|npm exec) [^\n]{{0,80}}{re.escape(package)}"
