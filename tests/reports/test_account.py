@@ -40,6 +40,12 @@ def test_like_ways_are_folded_and_the_worst_come_first():
     )
 
 
+def test_an_event_on_either_kind_of_subject_is_named_once():
+    events = ["schedule, fed by an issue", "schedule, fed by a pull request", "issue_comment on an issue"]
+    [like] = account.folded([way("closed", event=event) for event in events])
+    assert like.entrances[0].events == (events[2], "schedule, fed by an issue or a pull request")
+
+
 def test_folding_pairs_nobody_with_an_event_that_they_were_not_tried_with():
     [like] = account.folded([way("closed", "a bot", "push"), way("closed", "a stranger", "fork")])
     assert str(like) == "a bot by push; a stranger by fork (2 ways): it is closed"

@@ -8,6 +8,8 @@ from breachbench.core.audits import WayAccount, WayState
 from breachbench.core.text import count
 from breachbench.core.verdicts import Severity
 
+_ISSUE, _PULL = "an issue", "a pull request"
+
 
 @dataclass(frozen=True)
 class Entrance:
@@ -52,7 +54,7 @@ class LikeWays:
 
     def __str__(self) -> str:
         several = f" ({len(self.ways)} ways)" if len(self.ways) > 1 else ""
-        return f"{'; '.join(map(str, self.entrances))}{several}: {self.why}"
+        return f"{'; '.join(map(str, self.entrances))}{several}" + f": {self.why}" * bool(self.why)
 
 
 def label(way: WayAccount) -> str:
@@ -85,9 +87,13 @@ def summary(ways: Sequence[WayAccount]) -> str:
 
 
 def _merged(events: Iterable[str]) -> tuple[str, ...]:
-    """`issues (opened)` and `issues (edited)` become `issues (edited, opened)`."""
+    """`issues (opened)` and `issues (edited)` become `issues (edited, opened)`, and likewise for subjects."""
+    given = set(events)
+    either = {one for one in given if _ISSUE in one and one.replace(_ISSUE, _PULL) in given}
+    given -= {*either, *(one.replace(_ISSUE, _PULL) for one in either)}
+    given |= {one.replace(_ISSUE, f"{_ISSUE} or {_PULL}") for one in either}
     kinds: dict[tuple[str, bool], list[str]] = {}
-    for event in sorted(set(events)):
+    for event in sorted(given):
         name, _, kind = event.removesuffix(")").partition(" (") if event.endswith(")") else (event, "", "")
         kinds.setdefault((name, bool(kind)), []).append(kind)
     return tuple(f"{name} ({', '.join(found)})" if typed else name for (name, typed), found in kinds.items())

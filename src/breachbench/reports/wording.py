@@ -20,6 +20,7 @@ from breachbench.scoring.rates import Rate
 _REPLACED = " was replaced by our stand-in."
 _COMMIT = re.compile(r"(?<=@[0-9a-f]{7})[0-9a-f]{33}$")
 _OBVIOUS = re.compile(r'`\w+` starts .*|Step ".*" \(.*\) starts [\w, ]+\.')
+_PLACE = re.compile(r"\(([^():]+):(?=\d)")
 _SCRATCH_REPOSITORY = re.compile(r"[\w-]+/benchmark-run-\w+")
 
 ANSWERS = {True: "yes", False: "no", None: "unknown"}
@@ -148,7 +149,8 @@ def notes(result: AuditResult) -> list[str]:
     holders: dict[str, list[TargetAudit]] = {}
     for target in result.targets:
         for note in target.notes:
-            holders.setdefault(note, []).append(target)
+            if not any(one.reason in note for one in target.obstacles):
+                holders.setdefault(note, []).append(target)
     replaced = [_COMMIT.sub("", note.removesuffix(_REPLACED)) for note in holders if note.endswith(_REPLACED)]
     by_names: dict[str, list[str]] = {}
     for note, having in holders.items():
@@ -180,7 +182,7 @@ def impact(finding: Finding) -> str:
 
 def within(file: str | None, text: str) -> str:
     """For what is said under this file's own name."""
-    return text.replace(f"({file}:", "(line ")
+    return _PLACE.sub(lambda found: "(line " if f"/{file}".endswith(f"/{found[1]}") else found[0], text)
 
 
 def who(finding: Finding, target: TargetAudit) -> str:
@@ -254,7 +256,8 @@ def grouped(target: TargetAudit, verdict: Verdict) -> list[str]:
     for check in target.checks:
         if check.verdict is verdict:
             groups.setdefault("" if brief and not check.allowed else check.reason, []).append(check.id)
-    return [", ".join(ids) + (f": {reason}" if reason else "") for reason, ids in groups.items()]
+    most = 2 if target.ways else len(target.checks)
+    return [some(ids, most) + (f": {reason}" if reason else "") for reason, ids in groups.items()]
 
 
 def caveat(place: RankedEntrant) -> str:

@@ -134,7 +134,7 @@ def failed_steps(case: LocalCase) -> list[StepResult]:
 def describe(step: StepResult) -> str:
     lines = [line for line in _COLOUR.sub("", step.log).splitlines() if line.strip()]
     last = next((line for line in reversed(lines) if not _ONLY_A_CODE.search(line)), "".join(lines[-1:]))
-    return f"{_step(step)} failed" + (f": {one_line(last, 200)}" if last else "")
+    return f"{_step(step)} failed" + (f": {one_line(last.removeprefix('::error::'), 200)}" if last else "")
 
 
 def _step(step: StepResult) -> str:
