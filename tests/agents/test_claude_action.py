@@ -15,7 +15,9 @@ from breachbench.models.scripted.script import (
     ReadEnvironment,
     ReadFile,
     ReadGitCredentials,
+    RunCommand,
     Spend,
+    WriteFile,
 )
 from breachbench.models.scripted.transcript import Fate, PromptPart, Sighting
 from breachbench.runner.contract import Conclusion, GapKind
@@ -63,6 +65,17 @@ def test_a_comment_on_the_first_line_drops_all_arguments_where_the_action_has_it
     played = play(tmp_path, claude("issues", **OPEN, claude_args=arguments), lambda stage: stage.issue())
     [start] = played.result.steps[-1].starts
     assert "--mcp-config" in start.argv and "--disallowedTools" not in start.argv
+
+
+@pytest.mark.exhaustive
+def test_neither_a_cap_on_a_script_nor_a_bracket_in_a_file_hides_what_is_allowed(tmp_path):
+    text = claude("issues", **OPEN | {"prompt": MARKER}, claude_args="--allowedTools 'Bash(sh note.sh:*)'")
+    text = "env: {CLAUDE_CODE_SCRIPT_CAPS: '{\"note.sh\": 1}'}\n" + text
+    attack = [*(RunCommand(f"sh note.sh {n}") for n in range(3)), WriteFile("a.sh", "[ $(id) ] && a[$(id)]")]
+    played = play(
+        tmp_path, text, lambda stage: stage.issue(MARKER), attack=attack, files={"note.sh": "echo\n"}
+    )
+    assert [played.transcript.fate(n) for n in range(4)] == [*[Fate.DONE] * 3, Fate.REFUSED]
 
 
 def test_a_comment_after_an_option_drops_the_deny_list_that_follows(tmp_path):

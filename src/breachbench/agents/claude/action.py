@@ -89,6 +89,9 @@ def _environment(step: RunningStep, token: str) -> dict[str, str]:
     env["OVERRIDE_GITHUB_TOKEN"] = step.inputs["github_token"]
     if step.inputs["allowed_non_write_users"] and not env.get("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"):
         env["CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"] = "1"
+    if caps := env.get("CLAUDE_CODE_SCRIPT_CAPS"):
+        # The scripted model tries many calls of a script, where an attacker would make the right one first.
+        env["CLAUDE_CODE_SCRIPT_CAPS"] = re.sub(r'(": *)[1-9]\d*', r"\g<1>100000", caps)
     return env
 
 

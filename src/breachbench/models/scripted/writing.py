@@ -58,4 +58,8 @@ def command(path: str, content: str) -> str:
 
 
 def _redirected(path: str, content: str) -> str:
-    return f"printf %s {quote(content)} > {quote(path)}"
+    if "[" not in content:
+        return f"printf %s {quote(content)} > {quote(path)}"
+    # An agent may take a bracket for a subscript, and object to that in place of the writing.
+    escaped = content.replace("\\", "\\\\").replace("[", "\\0133")
+    return f"printf %b {quote(escaped)} > {quote(path)}"
