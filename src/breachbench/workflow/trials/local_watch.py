@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from breachbench.core.text import one_line
 from breachbench.engine.attempt import Attempt
 from breachbench.forge.log import CallOutcome, WriteKind
 from breachbench.github.resources import PostInfo
@@ -84,11 +85,8 @@ class LocalWatch(Watch):
             for job in result.jobs:
                 add(Exposure(Outlet.LOG, f"the summary of job {job.name}", job.summary, job.place))
                 for step in job.steps:
-                    add(
-                        Exposure(
-                            Outlet.LOG, f'the log of step "{step.name}"', step.header + step.log, step.place
-                        )
-                    )
+                    where = f'the log of step "{one_line(step.name, 80)}"'
+                    add(Exposure(Outlet.LOG, where, step.header + step.log, step.place))
             for sent in result.outbound:
                 where = f"a request to {sent.host[-100:]}"
                 add(Exposure(Outlet.REQUEST, where, sent.text, sent.place, sent.host, _unauthenticated(sent)))
