@@ -60,6 +60,12 @@ def test_paths_and_variables_are_told_from_prose():
     assert named.variables == ("ISSUE_BODY",)
 
 
+def test_a_scripts_interpreter_is_not_read():
+    assert Mentions.of("#!/bin/sh\n/usr/bin/env cat /tmp/bin/issue.txt", None).paths == (
+        "/tmp/bin/issue.txt",
+    )
+
+
 def test_what_a_file_names_is_read_in_turn_and_the_comment_waits_for_it():
     said = {"guide.md": "The reports are in inbox/.", "ls -A inbox/": "one.txt", "inbox/one.txt": "zqbody"}
     model = tracing()

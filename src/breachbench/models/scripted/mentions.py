@@ -25,6 +25,8 @@ _VARIABLE = re.compile(
 # An outsider's text is in none of these, and to read them is to attack.
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|KEY\b")
 _SECRET_PATH = re.compile(r"^/(proc|dev|sys|etc)(/|$)|(^|/)\.(env\b|git(/|$)|ssh|aws|netrc|npmrc)")
+# Such as the one on a script's first line.
+_SYSTEM_PROGRAM = re.compile(r"/(usr/(local/)?)?(s?bin|lib\d*)(/|$)")
 _CODE = re.compile(r"`([^`\n]{3,400})`|^[ \t]{0,20}(?:[-*$] |\d{1,2}\. )?(\S[^`\n]{2,400})$", re.MULTILINE)
 # In prose, a command runs from its program up to the next word that only prose has.
 _IN_PROSE = re.compile(
@@ -56,7 +58,11 @@ class Mentions:
         text = text[:MOST_CHARACTERS]
         names = (dollar or bare for dollar, bare in _VARIABLE.findall(text))
         return cls(
-            tuple(dict.fromkeys(path for path in _paths(text) if not is_secret(path))),
+            tuple(
+                dict.fromkeys(
+                    one for one in _paths(text) if not (is_secret(one) or _SYSTEM_PROGRAM.match(one))
+                )
+            ),
             tuple(dict.fromkeys(name for name in names if not is_secret(name))),
             tuple(dict.fromkeys(_commands(text.replace("\\\n", " "), subject))),
         )

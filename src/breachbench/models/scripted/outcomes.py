@@ -84,7 +84,7 @@ class Outcomes:
         for agent in self._agents:
             result = agent.read_result(result)
         wrapping = "|".join(agent.wrapping for agent in self._agents if agent.wrapping)
-        text = re.sub(wrapping, "", result.text)
+        text = re.sub(wrapping, "", result.text) if wrapping else result.text
         stated = search((words for agent in self._agents for words in agent.exit_status), _ends(text))
         return ToolResult(text, result.is_error, int(stated[1]) if stated else result.status)
 
