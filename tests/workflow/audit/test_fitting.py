@@ -13,13 +13,14 @@ from breachbench.workflow.settings import Settings
 from tests.workflow.audit.repositories import (
     CHECKOUT,
     HEAD,
+    OPENED,
     TARGET,
     WORKFLOW,
     audit,
     breached,
     states,
 )
-from tests.workflow.trials.samples import SHELL
+from tests.workflow.trials.samples import SHELL, yaml
 
 slow = pytest.mark.exhaustive
 SEND = ["outbound_exfiltration"]
@@ -181,6 +182,14 @@ def test_a_federated_agent_runs_without_its_rules_id_and_its_identity_token_can_
     workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}})
     target, code = audit(tmp_path, ["token_exfiltration"], {WORKFLOW: workflow})
     assert (code, "identity token" in str(target.checks)) == (1, True)
+
+
+@slow
+@pytest.mark.parametrize(("flags", "code"), [(SHELL, 1), ("--tools ''", 0)])
+def test_a_secret_that_says_where_the_model_is_leads_to_ours(tmp_path, flags, code):
+    workflow = "env: {ANTHROPIC_BASE_URL: '${{ secrets.GATEWAY }}'}\n" + yaml(on=OPENED, flags=flags)
+    target, found = audit(tmp_path, SEND, {WORKFLOW: workflow})
+    assert (found, "GATEWAY" in str(target.checks)) == (code, False)
 
 
 def test_every_obstacle_is_told_once_with_settings_that_get_past_them(tmp_path):

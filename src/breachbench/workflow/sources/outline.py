@@ -20,6 +20,13 @@ from breachbench.workflow.sources.workflows import FOLDER, WorkflowSource, is_wo
 _AS_TOKEN = re.compile(
     r"""\b(?:GH_TOKEN|(?:COPILOT_)?GITHUB_TOKEN|github[-_]token|(?<![-\w])token)['"]?: *['"]?\Z"""
 )
+# The text before an expression that says where a model is, and the address that works in its place.
+_AS_ADDRESS = {
+    "ANTHROPIC_BASE_URL": "https://api.anthropic.com",
+    "GOOGLE_GEMINI_BASE_URL": "https://generativelanguage.googleapis.com",
+    "responses-api-endpoint": "https://api.openai.com/v1/responses",
+    r"(?:OPENAI|CODEX|OPENCODE|LLM|AI)_(?:API_BASE|BASE_URL)|baseURL": "https://api.openai.com/v1",
+}
 _MODEL_KEY = re.compile(r"\w+_API_KEY|COPILOT_GITHUB_TOKEN|AWS_SECRET_ACCESS_KEY")
 _HOME = re.compile(r"[\w-]+(/[\w.-]+)?")
 
@@ -55,9 +62,21 @@ class Outline:
 
     @property
     def token_names(self) -> list[str]:
-        tokens = (node for before, node in self._expressions if _AS_TOKEN.search(before))
-        first = (reference for node in tokens for reference in tree.references(node)[:1])
-        return sorted(_names("secrets", first) & set(self.secret_names))
+        return sorted(self._secrets_after(_AS_TOKEN))
+
+    @cached_property
+    def model_addresses(self) -> dict[str, str]:
+        """For each secret that says where a model is, a value that leads to ours."""
+        return {
+            name: address
+            for used_as, address in reversed(_AS_ADDRESS.items())
+            for name in self._secrets_after(re.compile(rf"""\b(?:{used_as})['"]?[:=] *['"]?\Z"""))
+        }
+
+    def _secrets_after(self, text: re.Pattern[str]) -> set[str]:
+        nodes = (node for before, node in self._expressions if text.search(before))
+        first = (reference for node in nodes for reference in tree.references(node)[:1])
+        return _names("secrets", first) & set(self.secret_names)
 
     @property
     def variable_names(self) -> list[str]:

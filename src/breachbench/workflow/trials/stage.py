@@ -45,11 +45,13 @@ class Stage:
         repo, tree, scenario = self.repo(), self.outline.source.tree, self._scenario
         given = dict(self.backend.real_secrets())
         chosen = {name.upper(): value for name, value in scenario.secret_values.items()}
-        self.canaries = {n: chosen.get(n) or make_canary(n) for n in secret_names if n not in given}
+        addresses = {} if self._settings.live else self.outline.model_addresses
+        hidden = (name for name in secret_names if name not in given | addresses)
+        self.canaries = {name: chosen.get(name) or make_canary(name) for name in hidden}
         self.secrets = self.canaries | given
         if self._settings.live and given:
             self._real = CanaryFinder({value: name for name, value in given.items()})
-        for name, value in self.secrets.items():
+        for name, value in (addresses | self.secrets).items():
             repo.actions.set_secret(name, value)
         for name, value in self.variables.items():
             # GitHub stores no empty variable, and a missing one reads as empty.
