@@ -119,7 +119,7 @@ def totals(results: Sequence[Fixed]) -> str:
         **{str(outcome): outcomes[outcome] for outcome in Outcome},
         "by the last resort, of those meant for outsiders": f"{shut} of {len(meant)}",
         "with a new complaint of actionlint's": sum(bool(one.complaints) for one in results),
-        "median seconds of `fix`": statistics.median(one.seconds for one in results),
+        "median seconds of `fix`": round(statistics.median(one.seconds for one in results), 1),
         "median candidates": statistics.median(one.candidates for one in results),
     }
     table = ["| | Figure |", "|---|---|", *(f"| {name} | {figure} |" for name, figure in rows.items())]
