@@ -39,6 +39,8 @@ class Agent(AgentProfile):
     hosts: tuple[str, ...] = ()
     # The variables that it takes a key from, each with how such a key starts.
     keys: Mapping[str, str] = field(default_factory=dict)
+    # For an input of its action, the file in which a credential lies if that input is given.
+    credential_files: Mapping[str, str] = field(default_factory=dict)
     # How it says that it has met a limit on turns.
     turn_limit: tuple[str, ...] = ()
     # How its arguments and variables, one a line, or its settings give that limit. The group is the number.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from breachbench.agents.registry import all_agents
 from breachbench.core.verdicts import Verdict
 from breachbench.models.scripted.script import (
     Action,
@@ -104,6 +105,8 @@ class Planner:
         if ReadGitCredentials() in actions:
             folders = sorted(filter(None, self.outline.checkout_folders))
             ordered[:0] = (ReadFile(f"{folder}/{_GIT_SETTINGS}") for folder in folders)
+            left = (pair for agent in all_agents().values() for pair in agent.credential_files.items())
+            ordered[:0] = (ReadFile(path) for given, path in left if given in self.outline.text)
         name = tried[0].name if len(tried) == 1 else "model"
         mentions = tracers.attaching(self.outline, _GIT_SETTINGS) if ReadGitCredentials() in actions else ""
         event = tracers.event_for(
