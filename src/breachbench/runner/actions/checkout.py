@@ -32,7 +32,11 @@ _COMMITS = """
 """
 RELEASES = Releases(names={"main": NEWEST, "master": NEWEST, **commits(_COMMITS)})
 # Git reads again each file that is as new as its index, and a later `git status` would seem to use them all.
-_SETTLE = "git ls-files -z | xargs -0r touch -ch -d '-2 seconds' --; git update-index -q --refresh"
+# Ageing the files means reading them once more, so with thousands it is quicker to wait.
+_SETTLE = """
+if [ "$(wc -c < .git/index)" -gt 300000 ]; then sleep 1; exec touch .git/index; fi
+git ls-files -z | xargs -0r touch -ch -d '-2 seconds' --; git update-index -q --refresh
+"""
 _PREPARE = """
 mkdir -p "$1" && cd "$1" && find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +
 git -c init.defaultBranch=main init -q && git remote add origin "$2" && git config gc.auto 0
