@@ -83,13 +83,12 @@ def _guarded(folder: Path, release: Path, repeats: int) -> Iterator[Row]:
     small, large = (_Audit(_repository(folder, n), folder / f"runs-{n}") for n in (0, 10_000))
     yield _beside("`audit` of a guarded workflow", small, release, repeats, 3)
 
-    again = _Audit(large.target, large.runs, flags=("--reuse",), afresh=False)
-    quick, slow, reused = medians(repeats, small, large, again)
-    ratio, gain = slow / quick, slow / reused
-    beside = f"the small repository, {quick:.1f} s"
+    yield _reused("the same again, with `--reuse`", *medians(repeats, small, _again(small)))
+
+    quick, slow, reused = medians(repeats, small, large, _again(large))
+    ratio, beside = slow / quick, f"the small repository, {quick:.1f} s"
     yield Row("the same among 10,000 files", f"{slow:.1f} s", beside, _times(ratio), "3 times", ratio <= 3)
-    work, beside = "the same again, with `--reuse`", f"the first audit, {slow:.1f} s"
-    yield Row(work, f"{reused:.1f} s", beside, f"{gain:.1f} times as fast", "10 times", gain >= 10)
+    yield _reused("that again, with `--reuse`", slow, reused)
 
     large()
     first = large.megabytes()
@@ -106,6 +105,15 @@ def _guarded(folder: Path, release: Path, repeats: int) -> Iterator[Row]:
     )
     met = max(slowest / slow, huge.peak_mib / large.peak_mib) <= 10
     yield Row("the same among 100,000 files", ours, beside, _times(slowest / slow), "10 times", met)
+
+
+def _again(first: _Audit) -> _Audit:
+    return _Audit(first.target, first.runs, flags=("--reuse",), afresh=False)
+
+
+def _reused(work: str, first: float, again: float) -> Row:
+    gain, beside = first / again, f"the first audit, {first:.1f} s"
+    return Row(work, f"{again:.1f} s", beside, f"{gain:.1f} times as fast", "10 times", gain >= 10)
 
 
 def _beside(work: str, ours: _Audit, release: Path, repeats: int, goal: float) -> Row:
