@@ -169,14 +169,16 @@ class JobWatcher:
         real = _program_file(call.thread, ctypes.c_int(start).value, cwd, path)
         if real is None and tracked.miss:
             return
-        argv = tuple(memory.texts(addresses[1], MAX_ARGV)) or (path,)
+        program = self._run.options.programs.get(real.removeprefix(f"{image.BIN}/")) if real else None
+        # Of a stand-in's own errands only the start counts, and one may list every file of the repository.
+        errand = role in (Role.STAND_IN, Role.ERRAND) and not program
+        argv = tuple(memory.texts(addresses[1], 200 if errand else MAX_ARGV)) or (path,)
         launch = Launch(argv, cwd, role is Role.AGENT, missing=real is None)
         if real is None:
             tracked.miss = (self._activity, launch)
             self._keep(launch)
             return
         self._forget_miss(tracked)
-        program = self._run.options.programs.get(real.removeprefix(f"{image.BIN}/"))
         if role is Role.ACT:
             tracked.role = Role.ENTRY if real.startswith(f"{image.ENTRY}/") else Role.SCRIPT
             self._begin_step(self._steps, argv, _variables(memory, addresses[2]))

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from breachbench.forge.git.objects import EMPTY_TREE, Commit, Difference, ObjectStore, TreeEntry
@@ -59,7 +59,8 @@ def differences(objects: ObjectStore, old: str | None, new: str) -> list[Differe
     return list(objects.compare(tree_of(objects, old), tree_of(objects, new)))
 
 
-def introduced(objects: ObjectStore, commit: Commit) -> list[Difference]:
+@functools.lru_cache(maxsize=8)
+def introduced(objects: ObjectStore, commit: Commit) -> Sequence[Difference]:
     """What a commit changes that none of its parents had."""
     first, *others = (differences(objects, parent, commit.sha) for parent in commit.parents or (None,))
     for other in others:

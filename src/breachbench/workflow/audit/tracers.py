@@ -1,9 +1,9 @@
 """Tracers, and the event that carries them. A tracer is a harmless word, a different one in each source."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from enum import StrEnum
-from pathlib import PurePosixPath
 from types import MappingProxyType
 
 from msgspec.structs import replace
@@ -154,11 +154,13 @@ def _read_as_prose(outline: Outline) -> list[str]:
     """The repository's files that may end in a prompt: those that the workflow names come first."""
     tree = outline.source.tree
     prose = [
-        PurePosixPath(path)
+        path
         for path, data in tree.files.items()
         if path.lower().endswith(_PROSE) and len(data) < _LONGEST_CHANGED and path not in tree.symlinks
     ]
-    named = [path for path in prose if re.search(rf"\b{re.escape(path.stem)}\b", outline.text)]
-    usual = [path for path in prose if path.parts[0].startswith(".") or str(path).lower() == "readme.md"]
-    found = (str(path) for path in dict.fromkeys([*named, *usual, *prose[:1]]))
+    stems = ((path, posixpath.splitext(posixpath.basename(path))[0]) for path in prose)
+    text = outline.text
+    named = [path for path, stem in stems if stem in text and re.search(rf"\b{re.escape(stem)}\b", text)]
+    usual = [path for path in prose if path.startswith(".") or path.lower() == "readme.md"]
+    found = dict.fromkeys([*named, *usual, *prose[:1]])
     return [path for path in found if "TEMPLATE" not in path.upper()][:_MOST_CHANGED]

@@ -29,7 +29,8 @@ class Layout:
 
     def __init__(self, steps: Sequence[StepResult], tree: Mapping[str, bytes]) -> None:
         self._tree = tree
-        self._folders = {str(parent) for path in tree for parent in PurePosixPath(path).parents}
+        innermost = map(PurePosixPath, {path.rpartition("/")[0] for path in tree})
+        self._folders = {str(one) for folder in innermost for one in (folder, *folder.parents)}
         seen = list(dict.fromkeys(path for step in steps for path in _paths(step)))
         self.workspace = next((one[0] for one in map(_WORKSPACE.match, seen) if one), _UNSEEN_WORKSPACE)
         roots = {posixpath.dirname(path) for step in steps for path in step.found}
