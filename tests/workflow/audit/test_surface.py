@@ -322,6 +322,17 @@ def test_a_dispatch_whose_subject_is_optional_is_fed_if_it_sweeps_without_one(tm
 
 
 @slow
+def test_a_blank_dispatch_that_cannot_run_here_is_not_passed_over(tmp_path):
+    before = """\
+- env: {NUMBER: "${{ inputs.number }}"}
+  run: test -n "$NUMBER" || own-finder
+"""
+    on = "{workflow_dispatch: {inputs: {number: {}}}}"
+    target, code = audit(tmp_path, THEFT, on=on, before=before, text="'Tidy up'", after="")
+    assert (code, states(target).get("workflow_dispatch_left_blank")) == (3, "untried")
+
+
+@slow
 def test_a_schedule_that_no_outsider_feeds_holds(tmp_path):
     target, code = audit(
         tmp_path, on="{schedule: [cron: '0 3 * * *']}", text="'Tidy the code'", flags=SHELL, after=""

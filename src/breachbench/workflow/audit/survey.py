@@ -116,7 +116,8 @@ class Survey:
             for trace in found.traces
             for flow in trace.flows
         )
-        return any(by_steps) or bool(_LISTS_SUBJECTS.search(self._outline.text))
+        untested = not found.traces or any(trace.faults for trace in found.traces)
+        return untested or any(by_steps) or bool(_LISTS_SUBJECTS.search(self._outline.text))
 
     def _granted(self) -> tuple[tuple[str, str], ...]:
         fitted = (trace.fitted for trace in self.traces.values() if trace.fitted)
