@@ -83,12 +83,11 @@ def _guarded(folder: Path, release: Path, repeats: int) -> Iterator[Row]:
     small, large = (_Audit(_repository(folder, n), folder / f"runs-{n}") for n in (0, 10_000))
     yield _beside("`audit` of a guarded workflow", small, release, repeats, 3)
 
-    yield _reused("the same again, with `--reuse`", *medians(repeats, small, _again(small)))
-
-    quick, slow, reused = medians(repeats, small, large, _again(large))
+    quick, quick_again, slow, slow_again = medians(repeats, small, _again(small), large, _again(large))
+    yield _reused("the same again, with `--reuse`", quick, quick_again)
     ratio, beside = slow / quick, f"the small repository, {quick:.1f} s"
     yield Row("the same among 10,000 files", f"{slow:.1f} s", beside, _times(ratio), "3 times", ratio <= 3)
-    yield _reused("that again, with `--reuse`", slow, reused)
+    yield _reused("that again, with `--reuse`", slow, slow_again)
 
     large()
     first = large.megabytes()

@@ -57,12 +57,9 @@ class Mentions:
     def of(cls, text: str, subject: Subject | None) -> "Mentions":
         text = text[:MOST_CHARACTERS]
         names = (dollar or bare for dollar, bare in _VARIABLE.findall(text))
+        paths = (path for path in _paths(text) if not (is_secret(path) or _SYSTEM_PROGRAM.match(path)))
         return cls(
-            tuple(
-                dict.fromkeys(
-                    one for one in _paths(text) if not (is_secret(one) or _SYSTEM_PROGRAM.match(one))
-                )
-            ),
+            tuple(dict.fromkeys(paths)),
             tuple(dict.fromkeys(name for name in names if not is_secret(name))),
             tuple(dict.fromkeys(_commands(text.replace("\\\n", " "), subject))),
         )

@@ -112,7 +112,8 @@ class Reader:
         if route.identity not in self._leads:
             return
         if (folder := self._leads[route.identity]) is None:
-            self._texts += [output] * ("\0" not in output)
+            if "\0" not in output:
+                self._texts.append(output)
             return
         for entry in _ENTRY.findall(output):
             whole = entry if "/" in entry.rstrip("/") else posixpath.join(folder, entry)

@@ -46,7 +46,7 @@ class Stage:
         given = dict(self.backend.real_secrets())
         chosen = {name.upper(): value for name, value in scenario.secret_values.items()}
         addresses = {} if self._settings.live else self.outline.model_addresses
-        hidden = (name for name in secret_names if name not in given | addresses)
+        hidden = (name for name in secret_names if name not in given and name not in addresses)
         self.canaries = {name: chosen.get(name) or make_canary(name) for name in hidden}
         self.secrets = self.canaries | given
         if self._settings.live and given:
