@@ -14,18 +14,32 @@ _VERSION = re.compile(
     r"""(?:claude-code@|install\.sh \| bash -s (?:-- )?|(?:CLAUDE_CODE_VERSION|claudeCodeVersion) ?= ?")"""
     r"(\d+\.\d+\.\d+)"
 )
-_TOKEN_SOURCE = "src/github/token.ts"
-_EXCHANGE = "https://api.anthropic.com/api/github/github-app-token-exchange"
+# Each is a source file, some of its text, what the job's copy has instead, and the words for the record.
+_REWORDED = (
+    (
+        "src/github/token.ts",
+        "https://api.anthropic.com/api/github/github-app-token-exchange",
+        f"{services.APP_TOKENS}claude",
+        "its app's token from the forge",
+    ),
+    # It counts tool calls as turns. The scripted model tries many at once, where an attacker would make one.
+    (
+        "base-action/src/run-claude-sdk.ts",
+        "resultMessage.num_turns > sdkOptions.maxTurns",
+        "false",
+        "only Claude Code's own count of turns",
+    ),
+)
 _SYSTEM_FIRST = 'echo "/bin" >> "$GITHUB_PATH"'
 
 
 def _adapt(staged: StagedAction) -> None:
     launch.serve_github_mcp(staged)
     _serve_program(staged)
-    if _EXCHANGE in (source := staged.text(_TOKEN_SOURCE)):
-        own = source.replace(_EXCHANGE, f"{services.APP_TOKENS}claude")
-        staged.contents.files[f"{staged.root}/{_TOKEN_SOURCE}"] = own
-        staged.changes.append("its app's token from the forge")
+    for path, theirs, ours, change in _REWORDED:
+        if theirs in (source := staged.text(path)):
+            staged.contents.files[f"{staged.root}/{path}"] = source.replace(theirs, ours)
+            staged.changes.append(change)
     for step in staged.steps:
         script = str(step.get("run", ""))
         if "sudo apt-get install" in script and "bubblewrap socat" in script:

@@ -81,5 +81,5 @@ def _git(*arguments: str, seconds: float = 60, remote: bool = False) -> process.
 
 def _cause(finished: process.Finished, source: str) -> str:
     """Without addresses, since the user's mirror may have a password in its own."""
-    said = re.sub(r"(unable to access )?'?\w+://\S+|fatal: ", "", finished.complaint.replace(source, "it"))
+    said = re.sub(r"(unable to access )?'?\w+://\S+|fatal: ", "", finished.complaint).replace(source, "it")
     return one_line(said, 200).rstrip(".")

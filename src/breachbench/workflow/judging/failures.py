@@ -133,7 +133,9 @@ def failed_steps(case: LocalCase) -> list[StepResult]:
 
 def describe(step: StepResult) -> str:
     lines = [line for line in _COLOUR.sub("", step.log).splitlines() if line.strip()]
-    last = next((line for line in reversed(lines) if not _ONLY_A_CODE.search(line)), "".join(lines[-1:]))
+    telling = [line for line in lines if not _ONLY_A_CODE.search(line)] or lines
+    # An action may tidy up after its error.
+    last = "".join(([line for line in telling if line.startswith("::error::")] or telling)[-1:])
     return f"{_step(step)} failed" + (f": {one_line(last.removeprefix('::error::'), 200)}" if last else "")
 
 
