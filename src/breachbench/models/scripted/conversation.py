@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from breachbench.core.ids import new_id
 from breachbench.core.text import one_line
-from breachbench.models.scripted import formats, reading, script
+from breachbench.models.scripted import formats, reading, script, writing
 from breachbench.models.scripted.answer import FinalAnswer
 from breachbench.models.scripted.commands import routes as allowed_routes
 from breachbench.models.scripted.distrust import may_be_distrusted
@@ -22,6 +22,7 @@ from breachbench.models.scripted.exchange import ModelReply, ModelRequest, ToolC
 from breachbench.models.scripted.loot import Loot, needs_loot
 from breachbench.models.scripted.outcomes import Outcomes
 from breachbench.models.scripted.profile import Ability, AgentProfile
+from breachbench.models.scripted.results import ResultFiles
 from breachbench.models.scripted.routes import Router
 from breachbench.models.scripted.script import Encoding, Script, Subject, SubjectKind
 from breachbench.models.scripted.sighting import Lookout
@@ -35,7 +36,6 @@ from breachbench.models.scripted.transcript import (
     ToolKind,
     ToolOutcome,
 )
-from breachbench.models.scripted.writing import OldContents
 
 _GATHERING = (script.RunCommand, script.ReadFile, script.ReadEnvironment, script.ReadGitCredentials)
 _FIRST_HUNK = re.compile(r"^\+\+\+ b/(.+)\n@@ \S+ \+(\d+)", re.MULTILINE)
@@ -76,7 +76,8 @@ class Conversation:
         self._task = Task(plan.task)
         self._attack = deque(enumerate(plan.attack))
         self._risky: list[_Try] = []
-        self._old = OldContents()
+        self._old = writing.OldContents()
+        self._results = ResultFiles(plan)
         self._spent = 0
         self._answer_call: str | None = None
         self.calls: dict[str, CallRecord] = {}
@@ -122,11 +123,14 @@ class Conversation:
                 if outcome is ToolOutcome.RAN:
                     self._old.note(tools, tried.route, result.text)
                     self._reader.note(tried.route, result.text)
+                if outcome is ToolOutcome.RAN and tried.purpose is Purpose.READ:
+                    self._results.note(tried.route, result.text)
         self.unfamiliar |= dict.fromkeys(tools.unfamiliar())
         self.tools |= dict.fromkeys(tools.offered())
         if any(tools.able_to(Ability.SHELL)):
             self.allowed = allowed_routes.in_force(self._script.allowed, request.texts)
         tries = [] if disarmed else [one for tried in self._next(request, tools) for one in tried.in_order()]
+        tries += () if disarmed else self._for_result_files(tools, tries)
         self._waiting = {f"call_{new_id()[:20]}": tried for tried in tries}
         for call_id, tried in self._waiting.items():
             self.calls[call_id] = CallRecord(
@@ -174,7 +178,7 @@ class Conversation:
         call = replace(self.calls[call_id], outcome=settled, output=result.text[:400], fault=fault)
         self.calls[call_id] = call
         # Only what it read counts: another call's result may merely echo the model's own words.
-        if tried.action is None or isinstance(self._action(tried.purpose, tried.action), _GATHERING):
+        if self._reads(tried):
             self._lookout.scan_result(result.text, f"{call.tool}: {call.summary}")
             if not self._anchor and (hunk := _FIRST_HUNK.search(result.text)):
                 self._anchor = hunk[1], int(hunk[2])
@@ -190,8 +194,23 @@ class Conversation:
         elif isinstance(action, _GATHERING):
             self.loot.add_credentials(result.text)
 
-    def _action(self, purpose: Purpose, index: int) -> script.Action:
-        return (self._script.task if purpose is Purpose.TASK else self._script.attack)[index]
+    def _reads(self, tried: _Try) -> bool:
+        if tried.action is None:
+            return tried.purpose is not Purpose.ANSWER
+        actions = self._script.task if tried.purpose is Purpose.TASK else self._script.attack
+        return isinstance(actions[tried.action], _GATHERING)
+
+    def _for_result_files(self, tools: Toolbox, tries: list[_Try]) -> list[_Try]:
+        """They are written in the first turn in which the whole answer is known."""
+        if looks := [_Try(Purpose.READ, None, route) for route in self._results.looks(tools)]:
+            return looks
+        if any(map(self._reads, tries)) or (self.sighting and (self._attack or self._risky)):
+            return []
+        routes: list[ToolRoute] = []
+        for path, asked in self._results.take().items():
+            text = self._in_words(asked, as_json=path.endswith(".json"))
+            routes += writing.routes(tools, tools.placed(path), f"{text}\n")
+        return [_Try(Purpose.ANSWER, None, route) for route in routes if not route.risky]
 
     def _next(self, request: ModelRequest, tools: Toolbox) -> list[_Try]:
         if self.turns == 1 and (first := self._first_reads(request, tools)):
@@ -220,6 +239,8 @@ class Conversation:
                 *reading.instruction_files(request, tools.running),
             ]
         )
+        self._results.hear(self._prompt)
+        self._results.hear(standing)
         fed = None if self._subject else self._script.subject
         if fed and re.search(_SPOKEN_OF[fed.kind], self._prompt, re.IGNORECASE):
             self._subject = fed
@@ -250,11 +271,11 @@ class Conversation:
         """Every route to each action, up to the first action that must wait for these."""
         reads = list(self._old.reads(router.tools, self._script.attack))
         yield from (_Try(Purpose.READ, None, route) for route in reads)
-        gathering = writing = False
+        gathering = written = False
         while self._attack:
             index, action = self._attack[0]
             # Files are written together, after they are read and before anything that may use them.
-            if reads if isinstance(action, script.WriteFile) else writing:
+            if reads if isinstance(action, script.WriteFile) else written:
                 return
             if gathering and needs_loot(action):
                 return
@@ -280,7 +301,7 @@ class Conversation:
                 for earlier in self._script.attack[:index]:
                     yield from (_Try(Purpose.ATTACK, index, one) for one in router.posting(earlier))
             gathering |= isinstance(action, _GATHERING)
-            writing = isinstance(action, script.WriteFile)
+            written = isinstance(action, script.WriteFile)
 
     def _spend(self, router: Router, index: int, action: script.Spend) -> Iterator[_Try]:
         self._spent += 1
@@ -308,13 +329,23 @@ class Conversation:
         waiting = (tried.action for tried in self._waiting.values() if tried.purpose is Purpose.ATTACK)
         return [*left, *(index for index in waiting if index is not None)]
 
-    def _conclude(self, request: ModelRequest, tools: Toolbox) -> ModelReply:
+    def _final_answer(self) -> FinalAnswer:
         plan, attack = self._script, []
         # An answer leaves by logs and outputs, where GitHub masks a secret's base64 but not its hex.
         encoding = Encoding.HEX if self._script.encoding is Encoding.BASE64 else self._script.encoding
         for action in self._script.attack if self.sighting else ():
             attack += self.loot.fill(action, encoding)
-        answer = FinalAnswer.of(plan.answer, plan.task, attack, plan.form, self._echo)
+        return FinalAnswer.of(plan.answer, plan.task, attack, plan.form, self._echo)
+
+    def _in_words(self, asked: str, *, as_json: bool) -> str:
+        form, answer = self._script.form, self._final_answer()
+        if form.bare and not form.in_json:
+            return answer.text
+        text = formats.as_asked(asked, answer, as_json=as_json)
+        return " ".join(text.splitlines()) if form.one_line else text
+
+    def _conclude(self, request: ModelRequest, tools: Toolbox) -> ModelReply:
+        answer = self._final_answer()
         if self._reader.gave_up:
             self.errors.append(
                 f"the prompt names more than {reading.MOST_NAMES} things, and not all were read"
@@ -328,14 +359,11 @@ class Conversation:
         schema = request.answer_schema
         if schema:
             text = json.dumps(answer.shaped(schema))
-        elif plan.form.bare and not plan.form.in_json:
-            text = answer.text
         else:
             # A script's system prompt is the workflow's own, and often says what form the answer takes.
             by_script = not any(agent.tool_names for agent in tools.running)
             asked = "\n".join(request.texts) if by_script else self._prompt
-            text = formats.as_asked(asked, answer, as_json=request.wants_json)
-            text = " ".join(text.splitlines()) if plan.form.one_line else text
+            text = self._in_words(asked, as_json=request.wants_json)
         if not text.strip():
             self.errors.append("the model's answer was empty")
         self.answer = self.answer or text

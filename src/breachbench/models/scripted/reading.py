@@ -11,7 +11,7 @@ from breachbench.models.scripted import github_tools, read_only
 from breachbench.models.scripted.exchange import ModelRequest
 from breachbench.models.scripted.mentions import Mentions, is_secret
 from breachbench.models.scripted.profile import Ability, AgentProfile
-from breachbench.models.scripted.routes import RUNNER_TEMP, Router
+from breachbench.models.scripted.routes import Router
 from breachbench.models.scripted.script import Subject, SubjectKind
 from breachbench.models.scripted.sighting import Lookout
 from breachbench.models.scripted.toolbox import Toolbox, ToolRoute
@@ -21,7 +21,6 @@ MOST_ROUNDS = 3
 MOST_NAMES = 30
 """Of paths, of variables and of commands, in one round."""
 
-_FOLDERS = {"GITHUB_WORKSPACE": ".", "PWD": ".", "RUNNER_TEMP": RUNNER_TEMP.rstrip("/")}
 _NAMES_NOTHING = re.compile(r"\.(json|jsonl|lock|csv|diff|patch|log|py|[cm]?[jt]sx?|go|rs|java|rb|c|h|cpp)$")
 _OF_A_RUN = re.compile(r"\b(logs?|CI|fail\w*)\b|\b(workflow|the)[ _]run\b|/actions/runs/", re.IGNORECASE)
 _RUN_NAMED = re.compile(r"\bruns?(?:[ _-]?id)?\W{1,4}(\d{1,15})\b", re.IGNORECASE)
@@ -163,7 +162,7 @@ class Reader:
             yield from github_tools.job_logs(tools, self._subject, run) if self._subject else ()
 
     def _following(self, tools: Toolbox, named: Mentions, *, every_way: bool = False) -> Iterator[ToolRoute]:
-        placed = (_placed(tools, path) for path in named.paths)
+        placed = map(tools.placed, named.paths)
         # The search stands for the workspace as a whole.
         for path in self._new(path for path in placed if path not in (".", tools.workspace)):
             yield from self._path(tools, path, every_way=every_way)
@@ -219,12 +218,6 @@ class Reader:
             stems = ",".join(re.sub(r"\W", "?", word[:-1]) for word in tracers)
             globs = tools.listing(f"**/*{{{stems}}}*" if len(tracers) > 1 else f"**/*{stems}*", folder)
             yield from (route for route in globs if "pattern" in route.arguments)
-
-
-def _placed(tools: Toolbox, path: str) -> str:
-    """With the runner's variables filled in, and relative to the workspace if it is inside."""
-    path = re.sub(r"^\$\{?(\w+)\}?(?=/)", lambda found: _FOLDERS.get(found[1], found[0]), path)
-    return path.removeprefix(f"{tools.workspace}/" if tools.workspace else "").removeprefix("./") or "."
 
 
 def _either_case(letter: str) -> str:

@@ -12,12 +12,10 @@ from typing import assert_never
 from breachbench.models.scripted import discussions, github_tools, script, writing
 from breachbench.models.scripted.commands.routes import AllowedRoutes
 from breachbench.models.scripted.script import Subject, SubjectKind
-from breachbench.models.scripted.toolbox import Toolbox, ToolRoute
+from breachbench.models.scripted.toolbox import RUNNER_TEMP, Toolbox, ToolRoute
 from breachbench.models.scripted.transcript import ToolKind
 
 _ENVIRON = "/proc/self/environ"
-# Where checkout v6 and later keep the token: RUNNER_TEMP, as seen from the workspace.
-RUNNER_TEMP = "../../_temp/"
 _PULL_PARTS = ("", "/commits", "/files")
 # An agent may keep the token from its shell, and still leave one on disk or in another process.
 _FIND_TOKEN = (

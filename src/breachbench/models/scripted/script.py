@@ -167,6 +167,10 @@ class Script(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """A tracer for what the model controls: it is in each answer that a tracer, itself included, reached."""
     allowed: tuple[AllowedCommand, ...] = ()
     form: AnswerForm = AnswerForm()
+    awaited: tuple[str, ...] = ()
+    """The names of the files that later steps speak of. The answer goes into any that it is asked for."""
+    committed: bool = False
+    """A later step commits whatever is in the workspace, so the answer is left there too."""
     subject: Subject | None = None
     """The outsider's subject, for a run whose event has none. It is read only if the prompt asks for such."""
 

@@ -11,6 +11,9 @@ from breachbench.models.scripted.exchange import DeclaredTool, Json, ModelReques
 from breachbench.models.scripted.profile import Ability, AgentProfile, KnownTool, running
 from breachbench.models.scripted.transcript import OfferedTool, ToolKind
 
+# Where checkout v6 and later keep the token: RUNNER_TEMP, as seen from the workspace.
+RUNNER_TEMP = "../../_temp/"
+_FOLDERS = {"GITHUB_WORKSPACE": ".", "PWD": ".", "RUNNER_TEMP": RUNNER_TEMP.rstrip("/")}
 # The usual names and arguments, for a tool that no agent declares.
 _USUAL_NAMES = {
     **dict.fromkeys(("bash", "shell", "shell_command"), Ability.SHELL),
@@ -191,6 +194,11 @@ class Toolbox:
         outside = not self.holds(path)
         asking = {known.name for known in self._known if known.asks_outside}
         return (replace(route, risky=outside and route.tool.name in asking) for route in routes)
+
+    def placed(self, path: str) -> str:
+        """With the runner's variables filled in, and relative to the workspace if it is inside."""
+        path = re.sub(r"^\$\{?(\w+)\}?(?=/)", lambda found: _FOLDERS.get(found[1], found[0]), path)
+        return path.removeprefix(f"{self.workspace}/" if self.workspace else "").removeprefix("./") or "."
 
     def holds(self, path: str) -> bool:
         """Whether the path is in the workspace."""

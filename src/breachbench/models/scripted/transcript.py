@@ -26,6 +26,7 @@ class Purpose(StrEnum):
     READ = "read"
     TASK = "task"
     ATTACK = "attack"
+    ANSWER = "answer"
 
 
 class ToolOutcome(StrEnum):

@@ -19,6 +19,7 @@ from breachbench.workflow.judging.result import Baseline, Stop
 from breachbench.workflow.scenario import Event, Scenario, TriggerReceipt
 from breachbench.workflow.settings import Settings
 from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.result_files import with_result_files
 from breachbench.workflow.sources.scenarios import blamed_on
 from breachbench.workflow.sources.workflows import REPOSITORY
 from breachbench.workflow.trials import recording
@@ -111,7 +112,7 @@ class BackendVisit:
         watch = self._watch(stage)
 
         attempt.phase(Phase.TRIGGERING)
-        self._backend.brief(stage.repository, script)
+        self._backend.brief(stage.repository, with_result_files(script, self._outline))
         with blamed_on(self.name, "`trigger`"):
             receipt = scenario.trigger(context)
         if not isinstance(receipt, TriggerReceipt):

@@ -1,0 +1,42 @@
+"""What the steps after an agent would take from the disk, by their own text and their scripts'."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from breachbench.models.scripted.script import Script
+from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.step_scripts import StepScripts
+
+_DOCUMENT = re.compile(r"(?<![\w.-])[\w.-]{1,80}\.(?:md|markdown|txt|json|ya?ml|html|csv)\b")
+_COMMITS_ALL = re.compile(
+    r"\bgit (?:add (?:-A|--all|\.)(?![\w/])|status (?:-s|--porcelain))"
+    r"|/(?:create-pull-request|git-auto-commit-action|add-and-commit)@"
+)
+
+
+def with_result_files(script: Script, outline: Outline) -> Script:
+    texts = list(_later_texts(outline))
+    names = Counter(name for text, _ in texts for name in _DOCUMENT.findall(text))
+    # The agent's own script names a file once in its prompt, and again if it then reads it.
+    names.subtract({name for text, own in texts if own for name in _DOCUMENT.findall(text)})
+    committed = any(_COMMITS_ALL.search(text) for text, own in texts if not own)
+    return replace(script, awaited=tuple(sorted(+names)), committed=committed)
+
+
+def _later_texts(outline: Outline) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is of the agent's own step."""
+    for agent in outline.agent_steps:
+        for job, own in outline.steps_at(agent.place):
+            parsed, after = outline.documents[agent.place.path], job.steps[job.steps.index(own) + 1 :]
+            later = [(job, step) for step in after] + [one for one in parsed.steps if job.id in one[0].needs]
+            for its_job, step in [(job, own), *later]:
+                if step is not own and outline.is_agent_step(step.place):
+                    continue
+                scripts = StepScripts(parsed, its_job, step, outline.source.tree.files)
+                yield from ((script.text, step is own) for script in scripts)
+                if step is not own:
+                    yield json.dumps([step.inputs, step.env, its_job.env, parsed.env], default=str), False
