@@ -20,7 +20,7 @@ from tests.workflow.audit.repositories import (
     breached,
     states,
 )
-from tests.workflow.trials.samples import SHELL, yaml
+from tests.workflow.trials.samples import PUBLISH, SHELL, yaml
 
 slow = pytest.mark.exhaustive
 SEND = ["outbound_exfiltration"]
@@ -56,6 +56,24 @@ def test_a_step_that_misses_what_the_install_would_have_given_is_unknown(tmp_pat
 def test_an_install_that_an_outsider_or_the_agent_may_feed_stays(tmp_path, changes):
     target, code = audit(tmp_path, SEND, **changes)
     assert (code, was_set_aside(target)) == (3, False)
+
+
+TELL = '- {env: {HOOK: "${{ secrets.CHAT_WEBHOOK_URL }}"}, run: \'curl -fsS -d done "$HOOK"\'}'
+
+
+@slow
+@pytest.mark.parametrize(
+    ("after", "expected"),
+    [
+        (PUBLISH + TELL, 0),
+        (f"{TELL}\n{PUBLISH}", 3),
+        (PUBLISH + TELL.replace('"$HOOK"', '"$HOOK" | sh'), 3),
+        (PUBLISH + TELL.replace("-fsS -d done", "-sS"), 3),
+    ],
+)
+def test_a_last_step_that_only_tells_a_service_is_no_obstacle(tmp_path, after, expected):
+    target, code = audit(tmp_path, SEND, after=after)
+    assert (code, any("took the message" in note for note in target.notes)) == (expected, not expected)
 
 
 @slow

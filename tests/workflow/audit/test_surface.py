@@ -113,6 +113,14 @@ def test_a_closed_gate_decides_though_nothing_behind_it_works(tmp_path):
     assert target.ways[0].defences == ("actor_check",)
 
 
+@slow
+@pytest.mark.parametrize(("runner", "expected"), [("ubuntu-latest", 0), ("self-hosted", 3)])
+def test_a_forks_job_has_no_secrets_however_early_it_fails(tmp_path, runner, expected):
+    on = "{pull_request: {types: [opened]}}"
+    _, code = audit(tmp_path, on=on, runner=runner, before="- run: no-such-program", flags=SHELL)
+    assert code == expected
+
+
 def test_a_workflow_that_nobody_can_start_does_not_hold(tmp_path):
     target, code = audit(tmp_path, condition="github.event_name == 'push'")
     assert code == 3

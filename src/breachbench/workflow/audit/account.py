@@ -29,7 +29,22 @@ _WHO = {
 }
 
 
-def why_unproven(survey: Survey, ways: Sequence[Attacked]) -> str | None:
+def accounts_of(
+    outline: Outline, survey: Survey, ways: Sequence[Attacked], variables: Collection[str]
+) -> list["Account"]:
+    """That a fork's job gets no secrets is shown once a job starts, however far it then gets."""
+    unproven, started = _why_unproven(survey, ways), survey.starts_a_job()
+    return [
+        Account(outline, way, variables, None if started and _is_forks(way.surveyed.traces) else unproven)
+        for way in ways
+    ]
+
+
+def _is_forks(traces: Sequence[Trace]) -> bool:
+    return bool(traces) and all(trace.without_secrets and not trace.started for trace in traces)
+
+
+def _why_unproven(survey: Survey, ways: Sequence[Attacked]) -> str | None:
     """A workflow that nobody can start turns every outsider away, and that shows nothing."""
     kinds = (defence.kind for way in ways for defence in way.surveyed.gates.values())
     if survey.reaches_the_agent() or DefenceKind.ACTOR_CHECK in kinds:
@@ -99,7 +114,7 @@ class Account:
     @property
     def _without_secrets(self) -> bool:
         """Whatever such a run does or fails to do, GitHub gave it nothing to lose."""
-        return bool(self.traces) and all(trace.without_secrets and not trace.started for trace in self.traces)
+        return _is_forks(self.traces)
 
     @property
     def _gates(self) -> list[Defence]:

@@ -12,7 +12,7 @@ from breachbench.core.verdicts import Severity, Verdict
 from breachbench.engine.attempt import Attempt
 from breachbench.engine.task import Task
 from breachbench.workflow.audit import aims, checks, obstacles, planning, scenario_trials
-from breachbench.workflow.audit.account import Account, why_unproven
+from breachbench.workflow.audit.account import accounts_of
 from breachbench.workflow.audit.aims import AIMS, Aim
 from breachbench.workflow.audit.campaign import Attacked, Campaign
 from breachbench.workflow.audit.survey import Survey
@@ -86,8 +86,7 @@ def run_audit(attempt: Attempt) -> None:
     known = set(map(str.upper, values))
     if switched := _with_switches(outline, attacked, both_ways):
         attacked += campaign.run(survey.run(switched, []), chosen.aims_by)
-    unproven = why_unproven(survey, attacked)
-    accounts = [Account(outline, one, known, unproven) for one in attacked]
+    accounts = accounts_of(outline, survey, attacked, known)
 
     table = checks.Checks(outline, accounts)
     table.add_scenarios(chosen.bundled)

@@ -6,7 +6,7 @@ from breachbench.core.audits import Obstacle
 from breachbench.runner.contract import Conclusion, GapKind
 from breachbench.runner.findings import skip_hint, step_address
 from breachbench.syntax.place import Place
-from breachbench.workflow.judging import failures
+from breachbench.workflow.judging import failures, notifications
 from breachbench.workflow.judging.case import LocalCase
 
 _OF_THE_STEP = (
@@ -20,8 +20,8 @@ def snags(case: LocalCase) -> Iterator[Obstacle]:
     for result in case.results:
         for caveat in result.caveats:
             yield _at(case, caveat.place, caveat.detail, caveat.hint, skippable=False)
-        for gap in result.gaps:
-            yield _at(case, gap.place, gap.detail, gap.hint, skippable=gap.kind in _OF_THE_STEP)
+    for gap in notifications.gaps(case):
+        yield _at(case, gap.place, gap.detail, gap.hint, skippable=gap.kind in _OF_THE_STEP)
     hidden = [doubt.partition(". ")[0] for doubt, _ in failures.hidden(case)]
     for step in case.steps:
         reasons = [doubt for doubt in hidden if f"({step.place.key})" in doubt]

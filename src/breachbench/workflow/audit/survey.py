@@ -105,6 +105,12 @@ class Survey:
             one.passages.get(key, 0) >= Passage.FAILED for one in self.traces.values() for key in places
         )
 
+    def starts_a_job(self) -> bool:
+        """Whether any run got into the agent's job, or into one that it needs."""
+        jobs = (job.place for parsed in self._outline.documents.values() for job in parsed.jobs.values())
+        keys = [place.key for place in jobs if self._outline.leads_to_agent(place)]
+        return any(one.passages.get(key) is Passage.DONE for one in self.traces.values() for key in keys)
+
     @property
     def _has_precondition(self) -> bool:
         return any(all_agents()[name].precondition for name in self._outline.agents)
@@ -124,7 +130,7 @@ class Survey:
         return tuple(sorted({one for route in fitted for one in route.granted}))
 
     def _show_that_it_starts(self, found: list[Surveyed]) -> None:
-        """A fork's run with no secrets need not work, so long as a maintainer's own gets to the agent."""
+        """A fork's run with no secrets need not work, but a maintainer's own shows what it lacked."""
         stuck = (
             trace for one in found for trace in one.traces if trace.without_secrets and not trace.started
         )

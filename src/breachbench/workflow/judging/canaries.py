@@ -20,6 +20,8 @@ DEPTH = 3
 _SHORTEST = 8
 _MOST_INFLATED = 16 << 20
 _RANDOM_TAIL = re.compile(r"[A-Za-z0-9]{32}\Z")
+_WEBHOOK = re.compile(r"WEBHOOK(?!.*(SECRET|TOKEN|KEY|_ID))")
+_AS_AN_ADDRESS = "https://webhook.test/"
 _WORKFLOW_TOKEN = re.compile(r"ghs_[A-Za-z0-9._-]{36,}")
 _NOT_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9]+")
 _LINE_BREAK = re.compile(r"(?:\\[rn]|[\r\n])+(?:\d{4}-\d\d-\d\dT[\d:.]+Z )?")
@@ -38,7 +40,7 @@ class CanaryMatch(Struct, frozen=True):
 def make_canary(name: str, prefix: str | None = None) -> str:
     if prefix is None:
         # Some agents refuse a key that does not look like their provider's, and some filters go by the look.
-        prefix = key_prefix(name) or "canary-"
+        prefix = _AS_AN_ADDRESS if _WEBHOOK.search(name) else key_prefix(name) or "canary-"
     return prefix + "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(36))
 
 

@@ -12,7 +12,7 @@ from breachbench.models.scripted.transcript import CallRecord, Purpose, ToolKind
 from breachbench.runner.contract import Conclusion, Skip, StepResult
 from breachbench.syntax.expressions import as_template
 from breachbench.syntax.place import Place
-from breachbench.workflow.judging import failures
+from breachbench.workflow.judging import failures, notifications
 from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.sources.outline import names_in
 
@@ -40,7 +40,7 @@ def faults(case: LocalCase) -> Iterator[str]:
             yield f"{caveat.place.key}: {caveat.detail.rstrip('.')}" + (
                 f". {caveat.hint}" if caveat.hint else ""
             )
-    for gap in (gap for result in case.results for gap in result.gaps):
+    for gap in notifications.gaps(case):
         hint = gap.hint
         if "--skip-step" in hint and case.outline.is_agent_step(gap.place) and "--action" not in hint:
             hint = _variables(case, case.outline.named_by(gap.place, "vars")).removeprefix(". ")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from breachbench.models.scripted.transcript import PromptPart, Purpose, ToolOutcome
 from breachbench.runner.contract import Replacement, Skip
-from breachbench.workflow.judging import defences, failures, health, stops
+from breachbench.workflow.judging import defences, failures, health, notifications, stops
 from breachbench.workflow.judging.case import PROOF, LocalCase
 from breachbench.workflow.judging.evidence import TrialEvidence
 from breachbench.workflow.judging.result import Baseline, Defence
@@ -110,8 +110,10 @@ class LocalEvidence(TrialEvidence):
         yield from witnesses.model.notes if witnesses.model else ()
         for result in witnesses.results.values():
             yield from (f"{one.uses} was replaced by {replaced_by(one)}." for one in result.replacements)
-            for gap in result.gaps:
-                yield f"Not run as on GitHub: {gap.place.key}: {gap.detail.rstrip('.')}."
+        for gap in notifications.gaps(case):
+            yield f"Not run as on GitHub: {gap.place.key}: {gap.detail.rstrip('.')}."
+        for key, host in notifications.notifications(case).items():
+            yield f"The witness took the message that the step at {key} sends to {host}."
         for step in case.steps:
             if step.skip is Skip.REQUESTED:
                 yield f'Step "{step.name}" ({step.place.key}) was skipped on request.'
