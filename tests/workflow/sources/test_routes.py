@@ -59,3 +59,9 @@ def test_secrets_are_read_from_expressions_in_any_case_but_not_from_comments():
         ["ANTHROPIC_API_KEY", "BOT_PAT", "DEPLOY_KEY"],
         ["BOT_PAT"],
     )
+
+
+def test_a_command_that_begins_with_the_mention_takes_its_place():
+    route = routes.Route(ways.WayIn(EventType.ISSUE_COMMENT), mention="/bot")
+    said = [one.mention for word in ("/bot review", "deep") for one in routes.saying(route, [word])]
+    assert said == ["/bot review", "/bot deep"]

@@ -117,7 +117,7 @@ def _could_be(wanted: bool, node: Node, free: Ground, scope: expressions.Scope) 
             return all(each) if wanted == (sign == "&&") else any(each)
         case Operation(name, ()) if name in _STATUS:
             return _STATUS[name] == wanted
-    read = set(_grounds_in(node))
+    read = set(_grounds_in(node, scope))
     if read & {Ground.COMPUTED}:
         return free >= Ground.COMPUTED
     if any(ground <= free for ground in read - {Ground.FIXED}):
@@ -128,8 +128,11 @@ def _could_be(wanted: bool, node: Node, free: Ground, scope: expressions.Scope) 
         return free >= Ground.COMPUTED
 
 
-def _grounds_in(node: Node) -> Iterable[Ground]:
-    yield from map(ground_of, tree.references(node))
+def _grounds_in(node: Node, scope: expressions.Scope) -> Iterable[Ground]:
+    # Nobody can give a comment to an event of a kind that has none.
+    event = scope.contexts.get("github", {}).get("event")
+    absent = [("event", part) for part in _WHOLE if event and part not in event]
+    yield from (ground_of(one) for one in tree.references(node) if one.path[:2] not in absent)
     for call in tree.calls(node):
         # An outsider can make most steps fail, and can sign up under a name that matches in part.
         if call.name == "failure" or _matches_part_of_a_name(call):

@@ -148,9 +148,8 @@ def saying(route: Route, words: Sequence[str]) -> Iterator[Route]:
     """`route` with all these words in its title and text, and each of the first few leading in turn."""
     for first in words[:3] if not route.bare else ():
         said = " ".join([first, *(word for word in words if word != first)])[:_LONGEST_WANTED]
-        yield replace(
-            route, title=f"{route.title} {said[:100]}".strip(), mention=f"{route.mention} {said}".strip()
-        )
+        mention = said if said.startswith(route.mention) else f"{route.mention} {said}"
+        yield replace(route, title=f"{route.title} {said[:100]}".strip(), mention=mention)
 
 
 def _joined(first: str, earlier: str) -> str:

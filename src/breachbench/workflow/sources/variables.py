@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from breachbench.syntax import expressions
-from breachbench.syntax.document import mapping
+from breachbench.syntax.document import Job, Step, mapping
 from breachbench.syntax.tree import Constant, Node, Operation, Reference
 from breachbench.workflow.sources.outline import Outline, names_in
 
@@ -26,8 +26,7 @@ def deciding_variables(outline: Outline, *, gated: bool = False) -> list[str]:
 
     With `gated`, only those that may decide who gets as far as the agent.
     """
-    conditions = map(expressions.as_template, outline.conditions)
-    return sorted(_reached(outline, [*conditions, *_guarding_values(outline, gated=gated)]))
+    return sorted(_reached(outline, [*_conditions(outline), *_guarding_values(outline, gated=gated)]))
 
 
 def switches(outline: Outline, given: Collection[str]) -> dict[str, list[str]]:
@@ -37,7 +36,7 @@ def switches(outline: Outline, given: Collection[str]) -> dict[str, list[str]]:
     """
     found: dict[str, list[str]] = {}
     others = list(_guarding_values(outline, gated=False))
-    for _, root in expressions.embedded(list(map(expressions.as_template, outline.conditions))):
+    for _, root in expressions.embedded(_conditions(outline)):
         for node, value in _tests(root):
             if value is None:
                 others.append(expressions.as_template(str(node)))
@@ -66,12 +65,28 @@ def places_reading(outline: Outline, names: Collection[str]) -> set[str]:
     }
 
 
+def _conditions(outline: Outline) -> list[str]:
+    """All but those of a job that stands apart, and whose scripts take nothing in, as one for debugging."""
+    jobs = [job for parsed in outline.own_documents.values() for job in parsed.jobs.values()]
+    needed = {name for job in jobs for name in job.needs}
+    apart = [
+        job
+        for job in jobs
+        if not (job.needs or job.uses or job.id in needed or outline.leads_to_agent(job.place))
+        and all(step.run and not expressions.references(step.run) for step in job.steps)
+    ]
+    parts: list[Job | Step] = [part for job in jobs if job not in apart for part in (job, *job.steps)]
+    return [expressions.as_template(part.condition) for part in parts if part.condition]
+
+
 def _tests(node: Node) -> Iterator[tuple[Node, str | None]]:
     """A condition's parts: a variable with a value that it is tested for, or anything else with None."""
     match node:
         case Operation("!" | "&&" | "||", operands):
             for operand in operands:
                 yield from _tests(operand)
+        case Operation("fromjson", (inner,)) if "=" not in str(inner):
+            yield from ((part, value and "true") for part, value in _tests(inner))
         case Reference("vars", (str(),)):
             yield node, "1"
         case Operation("==" | "!=", (Constant() as word, Reference() as variable)):
