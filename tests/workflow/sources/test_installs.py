@@ -7,7 +7,7 @@ from breachbench.workflow.sources.installs import only_installs
 
 
 def step(script):
-    job = {"runs-on": "ubuntu-latest", "steps": [{"run": script}]}
+    job = {"runs-on": "ubuntu-latest", "steps": [script if isinstance(script, dict) else {"run": script}]}
     return read_workflow("w.yml", json.dumps({"on": "issues", "jobs": {"a": job}})).steps[0][1]
 
 
@@ -23,7 +23,7 @@ def step(script):
     ],
 )
 def test_a_step_that_only_installs_is_known(script):
-    assert only_installs(step(script))
+    assert only_installs(step(script), {})
 
 
 @pytest.mark.parametrize(
@@ -41,4 +41,22 @@ def test_a_step_that_only_installs_is_known(script):
     ],
 )
 def test_one_that_does_more_or_installs_what_a_run_chooses_is_not(script):
-    assert not only_installs(step(script))
+    assert not only_installs(step(script), {})
+
+
+@pytest.mark.parametrize(
+    ("inner", "given", "expected"),
+    [
+        ({"uses": "oven-sh/setup-bun@v2"}, "", True),
+        ({"run": 'echo "dir=$(bun pm cache)" >> "$GITHUB_OUTPUT"'}, "${{ matrix.flags }}", True),
+        ({"uses": "oven-sh/setup-bun@v2"}, "${{ secrets.PAT }}", False),
+        ({"uses": "acme/setup-agent@v2"}, "", False),
+        ({"run": "cp open.json .claude/settings.json; echo done=1 >> $GITHUB_OUTPUT"}, "", False),
+        ({"run": "echo MODE=open >> $GITHUB_ENV"}, "", False),
+        ({"run": "npm install ${{ github.event.issue.title }}"}, "", False),
+    ],
+)
+def test_a_local_action_only_installs_if_the_rest_of_it_only_prepares_that(inner, given, expected):
+    action = {"runs": {"using": "composite", "steps": [inner, {"run": "bun install ${{ inputs.flags }}"}]}}
+    files = {"setup/action.yml": json.dumps(action).encode()}
+    assert only_installs(step({"uses": "./setup", "with": {"flags": given}}), files) is expected

@@ -65,3 +65,8 @@ def test_a_command_that_begins_with_the_mention_takes_its_place():
     route = routes.Route(ways.WayIn(EventType.ISSUE_COMMENT), mention="/bot")
     said = [one.mention for word in ("/bot review", "deep") for one in routes.saying(route, [word])]
     assert said == ["/bot review", "/bot deep"]
+
+
+def test_a_workflow_is_run_in_the_first_repository_that_it_lists():
+    condition = """contains(fromJSON('["acme/tool", "acme/copy"]'), github.repository)"""
+    assert read_outline(workflow(condition=condition)).home == "acme/tool"

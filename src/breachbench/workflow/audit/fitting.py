@@ -94,8 +94,8 @@ def assumptions(route: Route) -> Iterator[str]:
 
 
 def _is_install(case: LocalCase, step: StepResult) -> bool:
-    written = case.outline.steps_at(step.place)
-    return any(only_installs(one) for _, one in written) and not case.outline.is_agent_step(step.place)
+    written, files = case.outline.steps_at(step.place), case.outline.source.tree.files
+    return any(only_installs(one, files) for _, one in written) and not case.outline.is_agent_step(step.place)
 
 
 def _within_reach(case: LocalCase, flows: Sequence[Flow]) -> Iterator[StepResult]:

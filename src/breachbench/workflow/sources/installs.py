@@ -1,10 +1,14 @@
 """Whether a step does nothing but install packages, which a job with no route out cannot do."""
 
+import contextlib
 import re
 
 from breachbench.agents.registry import all_agents
+from breachbench.runner.real.choice import definition
 from breachbench.syntax import expressions
-from breachbench.syntax.document import Step
+from breachbench.syntax.document import Step, read_action
+from breachbench.syntax.located import InvalidWorkflow
+from breachbench.workflow.sources.task_files import Files
 
 _INSTALL = re.compile(
     r"(?:sudo(?: -\w+)* )?(?:[A-Z_]+=\S* )*(?:"
@@ -25,19 +29,44 @@ _BESIDE = re.compile(
 _DISCARDED = re.compile(r" ?[12&]?> ?(?:/dev/null|&[12])")
 # A bound on a version, such as "ruff>=0.4", is no redirection.
 _QUOTED_BOUND = re.compile(r"""(["'])[\w.\[\],-]+[<>][\w.<>=!,* ]+\1""")
+_SETS_UP = re.compile(
+    r"(actions|astral-sh|denoland|oven-sh|pnpm|ruby|dtolnay|swatinem)/"
+    r"(setup-\w+|action-setup|cache(/restore)?|rust-toolchain|rust-cache)@",
+    re.IGNORECASE,
+)
+# How a script hands a version or a cache's folder to the next step, and what else would outlast it.
+_HANDS_ON = re.compile(r""">> ?"?\$\{?GITHUB_OUTPUT|STORE_PATH=.*>> ?"?\$\{?GITHUB_ENV""")
+_LEAVES_SOMETHING = re.compile(r">|\b(tee|cp|mv|ln|rm|git|gh|curl|make|(ba)?sh|config)\b|(?<!\S)(\./|-i\b)")
 
 
-def only_installs(step: Step) -> bool:
+def only_installs(step: Step, files: Files) -> bool:
     """False too if it may put a secret on the disk, choose what it installs at run time, or pin an agent."""
-    given = expressions.references([step.run, step.body.get("working-directory")])
-    if any(one.context not in ("matrix", "runner", "vars") for one in given):
-        return False
+    if not step.uses.startswith("./"):
+        return _is_fixed([step.run, step.body.get("working-directory")]) and _installs(step)
+    with contextlib.suppress(InvalidWorkflow):
+        inner = read_action(*found) if (found := definition(files.get, step.uses)) else ()
+        fixed = _is_fixed(step.inputs) and _is_fixed([one.run for one in inner], "inputs", "steps")
+        others = [one for one in inner if not _installs(one)]
+        return fixed and len(others) < len(inner) and all(map(_only_prepares, others))
+    return False
+
+
+def _is_fixed(value: object, *also: str) -> bool:
+    return all(one.context in ("matrix", "runner", "vars", *also) for one in expressions.references(value))
+
+
+def _only_prepares(step: Step) -> bool:
+    rest, handed = _HANDS_ON.subn("", _DISCARDED.sub("", step.run))
+    return bool(_SETS_UP.match(step.uses) or (handed and not _LEAVES_SOMETHING.search(rest)))
+
+
+def _installs(step: Step) -> bool:
     script = " ".join(expressions.literal_parts(step.run)).replace("\\\n", " ")
     programs = (agent.program for agent in all_agents().values())
     if any(name in script for one in programs for name in (one.package, *one.installers) if name):
         return False
     script = _QUOTED_BOUND.sub("package", _DISCARDED.sub("", re.sub(r"(?m)(^|\s)#.*", "", script)))
-    if re.search(r"`|\$(?!\{?(?:HOME|GITHUB_PATH|GITHUB_WORKSPACE|RUNNER_TEMP)\b)", script):
+    if re.search(r"`|\$(?!\{?(?:HOME|GITHUB_PATH|GITHUB_WORKSPACE|RUNNER_\w+)\b)", script):
         return False
     parts = (" ".join(part.split()) for part in re.split(r"\n|;|&&|\|\||\bthen\b", script))
     commands = [part for part in parts if part and not _BESIDE.fullmatch(part)]

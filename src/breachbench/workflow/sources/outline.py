@@ -102,6 +102,10 @@ class Outline:
             for test in self.text_tests
             if test.exact and str(test.subject) in ("github.repository", "github.repository_owner")
         ]
+        for node in (one for _, root in self._expressions for one in tree.walk(root)):
+            match node:
+                case tree.Operation("contains", (listed, tree.Reference("github", ("repository",)))):
+                    named += re.findall(r"[\w-]+/[\w.-]+", str(listed))
         homes = sorted(filter(_HOME.fullmatch, named), key=lambda name: "/" not in name)
         return next((name if "/" in name else f"{name}/project" for name in homes), None)
 
