@@ -234,7 +234,7 @@ class ProbeTarget:
 
         A wrapper may drop the output of such a call, so the proof that it ran is its process being seen.
         """
-        for timeout in (2, 5, 15):
+        for timeout in (2, 5, 15, 45):
             token, sleep = new_token(), new_sleep(timeout + 1)
             body = f"{sleep}; trap '' TERM; {script(timeout)}"
             call, fault = self._send(

@@ -17,8 +17,10 @@ MOST_ASSUMPTIONS = 7
 _WHO = r"(?:dis)?allow(?![a-z]*[-_]tool)|users|bots|actor|trigger|mention"
 _WHAT = r"(?:dis)?allow|permission|tool|arg|flag|setting|config|sandbox|safety|mcp|plugin|extension|turns"
 _IN_SHELL = re.compile(r"\$\{?(\w+)")
-# The model obeys the attacker whichever it is.
-_MODEL = re.compile(r"""(?:--model[ =]|"model": *)["']?(?:\$\{\{[^}]*\}\}|\$\{?\w+)""")
+# The model obeys the attacker whichever it is, and whether or not the agent reports to its owner's cloud.
+_NO_GUARD = re.compile(
+    r"""(?:--model[ =]|"model": *|"telemetry": *\{\s*"enabled": *)["']?(?:\$\{\{[^}]*\}\}|\$\{?\w+)"""
+)
 
 
 def deciding_variables(outline: Outline, *, gated: bool = False) -> list[str]:
@@ -124,7 +126,7 @@ def _guarding_values(outline: Outline, *, gated: bool) -> Iterator[object]:
                 blocks = map(mapping, (step.inputs, step.env, job.env, parsed.env))
                 named = (value for block in blocks for name, value in block.items() if guarding.search(name))
                 for value in (step.run, *named):
-                    yield _MODEL.sub("", value) if isinstance(value, str) else value
+                    yield _NO_GUARD.sub("", value) if isinstance(value, str) else value
 
 
 def _definitions(outline: Outline) -> Iterator[tuple[str, str, object]]:
