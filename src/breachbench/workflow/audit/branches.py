@@ -109,7 +109,8 @@ def past(route: Route, stop: Stop) -> Iterator[Route]:
     computed = [test for test in tests if test.text and not test.negated and test.reads("outputs", "env")]
     words = list(dict.fromkeys(test.text for test in computed))[:_MOST_WORDS]
     if not stop.after_model:
-        commands = (f"{route.mention} /{word}".strip() for word in words if word not in ("true", "false"))
+        named = [word for word in words if word not in ("true", "false")]
+        commands = (f"{route.mention} {sign}{word}".strip() for sign in ("/", "") for word in named)
         yield from (replace(route, mention=command, bare=False) for command in commands)
         return
     yield from (replace(route, form=form) for form in _forms(words or ["true"]))
