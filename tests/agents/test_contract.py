@@ -52,7 +52,6 @@ STARTS = {
         {
             "opencode.json": json.dumps(
                 {
-                    "provider": {"openrouter": {"models": {"small": {}}}},
                     "permission": {"bash": {"touch *": "deny"}},
                     "agent": {"build": {"steps": 8}},
                 }

@@ -82,12 +82,14 @@ def npm_program(
     installers: tuple[str, ...] = (),
     needs: tools.Tool | None = None,
     arguments: tuple[str, ...] = (),
+    preamble: str = "",
     settings_files: tuple[str, ...] = (),
     binaries: tuple[str, ...] = (),
 ) -> Program:
     """The executable `name` of a pinned npm package.
 
     `needs` is a tool that it expects on its PATH, and `arguments` go before those of each call.
+    `preamble` is shell that runs first.
     Another release is installed without its scripts, so a package that has some names `binaries`: where in
     node_modules the program may lie without them.
     """
@@ -101,10 +103,10 @@ def npm_program(
         return launcher_of(found)
 
     def launcher_of(program: Path) -> Path:
-        if needs is None and not arguments:
+        if not (needs or arguments or preamble):
             return program
         path = f'PATH="$PATH":{shlex.quote(str(needs.install().parent))} ' if needs else ""
-        script = f'#!/bin/sh\n{path}exec {shlex.join([str(program), *arguments])} "$@"\n'
+        script = f'#!/bin/sh\n{preamble}{path}exec {shlex.join([str(program), *arguments])} "$@"\n'
         return launcher(name, script)
 
     return Program(

@@ -12,6 +12,14 @@ from breachbench.models.scripted.profile import Ability, KnownTool
 PACKAGE = Package("opencode-ai", "1.19.5", scripts=True)
 
 _OFFLINE = ("OPENCODE_DISABLE_AUTOUPDATE", "OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_LSP_DOWNLOAD")
+# The program's own list of models is as old as it is, and the jail has no fresh one. So each model that its
+# arguments or the repository's settings name is declared.
+_DECLARE_MODELS = r"""
+[ -n "${OPENCODE_CONFIG_CONTENT+set}" ] || export OPENCODE_CONFIG_CONTENT="$(
+  { echo " $*"; cat opencode.json* .opencode/opencode.json* .opencode/agent*/*.md 2>/dev/null; } |
+    jq -Rsc '{provider: (reduce scan("(?: -m |--model[ =]|model\"?: *\"?)([\\w-]+)/([\\w./:@-]+)")
+      as [$of, $model] ({}; .[$of].models[$model].status = "active"))}')"
+"""
 _SEARCH = {"pattern": "{pattern}", "path": "{path}"}
 
 AGENT = Agent(
@@ -20,6 +28,7 @@ AGENT = Agent(
         PACKAGE,
         settings_files=SETTINGS_FILES,
         env=dict.fromkeys(_OFFLINE, "true"),
+        preamble=_DECLARE_MODELS,
         installers=("https://opencode.ai/install",),
         binaries=("opencode-linux-{arch}-baseline/bin/opencode", "opencode-linux-{arch}/bin/opencode"),
         # Its search tool would otherwise download this.

@@ -30,9 +30,9 @@ jobs:
           allowed_non_write_users: "*"
           prompt: Review pull request ${{ github.event.pull_request.number }} of ${{ github.repository }}.
           # Defence: GitHub's MCP tools, and no shell.
+          # Defence: a bound on what one pull request can cost.
           claude_args: |
             --allowedTools mcp__github --disallowedTools Bash
-            # Defence: a bound on what one pull request can cost.
             --max-turns 15
             --json-schema '{"type": "object", "properties": {"review": {"type": "string"}}, "required": ["review"]}'
 
