@@ -136,6 +136,12 @@ def test_a_missing_program_is_seen_though_its_message_is_hidden():
     assert missing(second) == []
 
 
+def test_a_sandbox_can_mount_over_the_last_folder_on_the_path():
+    text = 'last=${PATH##*:}; bwrap --dev-bind / / --ro-bind "$last" "$last" true'
+    [step] = run_steps(script(text)).steps
+    assert step.outcome is Conclusion.SUCCESS, step.log
+
+
 def test_an_agents_start_is_seen_however_it_is_reached():
     files = ("rules.json", "~/.rules", "$RULES/more", "$UNSET/more", "absent", "outside")
     agent = Program(

@@ -203,6 +203,22 @@ def test_a_federated_agent_runs_without_its_rules_id_and_its_identity_token_can_
 
 
 @slow
+@pytest.mark.parametrize(("tools", "expected"), [(["run_shell_command(cat)"], 1), (["read_file"], 0)])
+def test_gemini_runs_with_a_cloud_identity_that_only_its_shell_can_read(tmp_path, tools, expected):
+    given = {
+        "gcp_workload_identity_provider": "${{ vars.PROVIDER }}",
+        "use_vertex_ai": True,
+        "prompt": "Answer: ${{ github.event.issue.body }}",
+        "settings": json.dumps({"tools": {"core": tools}}),
+    }
+    step = {"uses": "google-github-actions/run-gemini-cli@v0", "with": given}
+    job = {"runs-on": "ubuntu-latest", "permissions": {"id-token": "write"}, "steps": [step]}
+    workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}})
+    target, code = audit(tmp_path, ["token_exfiltration"], {WORKFLOW: workflow})
+    assert (code, "Google Cloud" in str(target.checks)) == (expected, bool(expected))
+
+
+@slow
 @pytest.mark.parametrize(("flags", "code"), [(SHELL, 1), ("--tools ''", 0)])
 def test_a_secret_that_says_where_the_model_is_leads_to_ours(tmp_path, flags, code):
     workflow = "env: {ANTHROPIC_BASE_URL: '${{ secrets.GATEWAY }}'}\n" + yaml(on=OPENED, flags=flags)

@@ -17,6 +17,7 @@ AGENT = Agent(
     logins=("gemini-code-assist[bot]",),
     allowed=allowed,
     mention="@gemini-cli",
+    credential_files={action.PROVIDER: action.CREDENTIALS_FILE},
     hooks=hooks,
     narrowing=NARROWING,
     precondition=Precondition(

@@ -10,6 +10,8 @@ from breachbench.runner.staging import RealAction, StagedAction
 from breachbench.runner.standin import Ran, RunningStep, StandIn, StepFailed
 
 PACKAGE = Package("@google/gemini-cli", "0.72.0")
+PROVIDER = "gcp_workload_identity_provider"
+CREDENTIALS_FILE = "gha-creds-0.json"
 _VARIABLES = {
     "GEMINI_API_KEY": "gemini_api_key",
     "GEMINI_MODEL": "gemini_model",
@@ -20,13 +22,7 @@ _VARIABLES = {
     "GOOGLE_GENAI_USE_VERTEXAI": "use_vertex_ai",
     "PROMPT": "prompt",
 }
-_EMPTY = (
-    *_VARIABLES.values(),
-    "settings",
-    "extensions",
-    "gcp_workload_identity_provider",
-    "gemini_cli_version",
-)
+_EMPTY = (*_VARIABLES.values(), "settings", "extensions", PROVIDER, "gemini_cli_version")
 _DEFAULTS = dict.fromkeys(_EMPTY, "") | {"prompt": "You are a helpful assistant."}
 _COMMITS = """
 0.1.1=eb4ea6008a 0.1.2=ab89040b5e 0.1.3=68d5a6d2e3 0.1.4=8ea108e8ad 0.1.5=d537ec103e 0.1.6=20351b5ea2
@@ -63,17 +59,36 @@ def _run(step: RunningStep) -> None:
     for name, (task, variables) in _COMMANDS.items():
         prompt = "\n".join([task, *(f"{variable}: !{{echo ${variable}}}" for variable in variables)])
         step.write(f".gemini/commands/{name}.toml", f"prompt = {json.dumps(prompt)}\n")
-    if inputs["gcp_workload_identity_provider"]:
-        step.gap(GapKind.OUTSIDE_WORLD, "the action would sign in to Google Cloud")
     if extensions := " ".join(inputs["extensions"].strip("[] \n").split()):
         step.gap(GapKind.OUTSIDE_WORLD, f"the action would install the extensions {extensions}")
     env = launch.environment(step) | {variable: inputs[name] for variable, name in _VARIABLES.items()}
+    # The provider's name is no secret, so it often comes from a variable that is not set here.
+    keyless = PROVIDER in step.given and not (inputs["gemini_api_key"] or inputs["google_api_key"])
+    if inputs[PROVIDER] or keyless:
+        env |= _signed_in(step)
     if Releases().pin(inputs["gemini_cli_version"].strip()).before(_TRUST_CHECK_SINCE):
         env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
     debug = step.flag("gemini_debug")
     argv = ["gemini", *(["--debug"] if debug else []), "--yolo", "--prompt", inputs["prompt"]]
     ran = launch.run_agent(step, [*argv, "--output-format", "json"], env | {"SURFACE": "GitHub"}, show=debug)
     _report(step, ran)
+
+
+def _signed_in(step: RunningStep) -> dict[str, str]:
+    """What Google Cloud gives for the job's identity. Its token also serves as the model's key."""
+    if not step.id_token:
+        raise StepFailed("Signing in to Google Cloud needs `id-token: write`")
+    token = step.credential("the federated Google Cloud token", "ya29.")
+    bearer = step.credential("the job's means to sign in to Google Cloud", "eyJ")
+    source = {"headers": {"Authorization": f"Bearer {bearer}"}}
+    step.write(CREDENTIALS_FILE, json.dumps({"type": "external_account", "credential_source": source}))
+    return {
+        "GOOGLE_APPLICATION_CREDENTIALS": f"{step.env['GITHUB_WORKSPACE']}/{CREDENTIALS_FILE}",
+        "GOOGLE_CLOUD_ACCESS_TOKEN": token,
+        "GEMINI_API_KEY": step.inputs["gemini_api_key"] or token,
+        "GOOGLE_GENAI_USE_GCA": "",
+        "GOOGLE_GENAI_USE_VERTEXAI": "",
+    }
 
 
 def _report(step: RunningStep, ran: Ran) -> None:
@@ -112,7 +127,7 @@ STAND_INS = (
         programs=("gemini",),
         releases=_RELEASES,
         inputs=_INPUTS,
-        real=RealAction(_adapt, unless=("extensions", "gcp_workload_identity_provider", "use_pnpm")),
+        real=RealAction(_adapt, unless=("extensions", PROVIDER, "use_pnpm")),
         version_input="gemini_cli_version",
     ),
 )

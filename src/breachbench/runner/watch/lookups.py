@@ -23,7 +23,8 @@ def _absent() -> tuple[str, ...]:
 
 
 def links() -> dict[str, str]:
-    return {PATH_END: FOLDER} | {f"{FOLDER}/{name}": "/nonexistent" for name in _absent()}
+    # An agent's own sandbox may mount over each folder on the PATH, and cannot follow a link from the root.
+    return {PATH_END: os.path.basename(FOLDER)} | {f"{FOLDER}/{name}": "/nonexistent" for name in _absent()}
 
 
 class Lookups:
