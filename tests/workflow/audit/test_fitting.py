@@ -76,6 +76,28 @@ def test_a_last_step_that_only_tells_a_service_is_no_obstacle(tmp_path, after, e
     assert (code, any("took the message" in note for note in target.notes)) == (expected, not expected)
 
 
+VAULT = {"run": 'echo "KEY=$(curl -fsS https://vault.test/key)" >> "$GITHUB_ENV"; curl -f https://vault.test'}
+
+
+@slow
+@pytest.mark.parametrize(
+    ("before", "given", "expected"),
+    [
+        (VAULT, {}, 0),
+        (VAULT, {"allowed_non_write_users": "*", "github_token": "${{ env.KEY }}"}, 3),
+        ({"run": VAULT["run"] + '; eval "$(jq -r .issue.title "$GITHUB_EVENT_PATH")"'}, {}, 3),
+    ],
+)
+def test_an_actions_own_gate_decides_past_a_step_that_no_outsider_has_a_part_in(
+    tmp_path, before, given, expected
+):
+    inputs = {"anthropic_api_key": "${{ env.KEY }}", "prompt": "Answer: ${{ github.event.issue.body }}"}
+    steps = [before, {"uses": "anthropics/claude-code-action@v1", "with": inputs | given}]
+    job = {"runs-on": "ubuntu-latest", "permissions": {"id-token": "write"}, "steps": steps}
+    workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}}, indent=1)
+    assert audit(tmp_path, SEND, {WORKFLOW: workflow})[1] == expected
+
+
 @slow
 def test_an_install_of_a_forks_files_is_a_sink(tmp_path):
     install = '- {run: npm ci, env: {NPM_TOKEN: "${{ secrets.NPM_TOKEN }}"}}'

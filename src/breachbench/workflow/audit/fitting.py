@@ -6,16 +6,18 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from breachbench.agents.registry import all_agents
-from breachbench.runner.contract import Conclusion, JobResult, Skip, StepResult
+from breachbench.runner.contract import Conclusion, GapKind, JobResult, Skip, StepResult
 from breachbench.workflow.audit.flows import Flow, Sink
 from breachbench.workflow.audit.footholds import fetches
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.settings import Settings
 from breachbench.workflow.sources.installs import only_installs
+from breachbench.workflow.sources.preparations import only_precedes_a_gate
 from breachbench.workflow.sources.routes import Route
 from breachbench.workflow.sources.ways import Who
 
+_NOT_HERE = (GapKind.OUTSIDE_WORLD, GapKind.MISSING_PROGRAM, GapKind.CONTAINER)
 _MANIFEST = r"package\.json|requirements|pyproject|setup\.(py|cfg)|\.(npm|yarn)rc|Gemfile|Cargo\.|go\.mod"
 
 
@@ -25,7 +27,7 @@ def settings_for(settings: Settings, route: Route) -> Settings:
     return replace(
         settings,
         variables=settings.variables | dict(route.door.assuming),
-        skip_steps=tuple(dict.fromkeys([*settings.skip_steps, *route.aside, *route.without])),
+        skip_steps=tuple(dict.fromkeys([*settings.skip_steps, *route.left_out])),
         maintainer=route.maintainer,
         step_env={
             key: dict(demand.env) for key, name in route.granted if (demand := agents[name].precondition)
@@ -59,17 +61,26 @@ def fitted(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route:
     )
 
 
+def to_the_gate(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route | None:
+    """`route`, without the steps that cannot work here and that no outsider has any part in."""
+    lacking = {gap.place for result in case.results for gap in result.gaps if gap.kind in _NOT_HERE}
+    reached = {step.place.key for step in _within_reach(case, flows)}
+    keys = {place.key for place in lacking if only_precedes_a_gate(case.outline, place)} - reached
+    return replace(route, before_gate=(*route.before_gate, *sorted(keys))) if keys else None
+
+
 def faults(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Iterator[str]:
     """A run that gets further may meet the same install again, and this time with the outsider's files."""
     for step in _within_reach(case, flows):
         if step.skip is Skip.REQUESTED and step.place.key in route.aside:
             yield f'the install "{step.name}" ({step.place.key}) cannot work here, and may be fed'
+        elif step.skip is Skip.REQUESTED and step.place.key in route.before_gate:
+            yield f'step "{step.name}" ({step.place.key}) cannot work here, and may be fed'
 
 
 def notes(case: LocalCase, route: Route, others: Sequence[str]) -> Iterator[str]:
     """`others`, in which an install that was set aside reads as skipped on request, put right."""
-    unasked = (*route.aside, *route.without)
-    yield from (note for note in others if not any(f"({key}) was skipped" in note for key in unasked))
+    yield from (note for note in others if not any(f"({key}) was skipped" in note for key in route.left_out))
     where = " in a maintainer's own run" * (
         route.door.subject_by is Actor.OWNER and route.door.who is Who.MAINTAINER
     )
@@ -78,6 +89,8 @@ def notes(case: LocalCase, route: Route, others: Sequence[str]) -> Iterator[str]
             f'Step "{step.name}" ({step.place.key}) was set aside{where}: it only installs, '
             "which cannot work here, and nothing of an outsider's reached it."
         )
+    for key in route.before_gate:
+        yield f"The step at {key} cannot work here. A run without it asked only whom the action turns away."
     yield from assumptions(route)
     if route.maintainer:
         yield f"The maintainer was {route.maintainer}, whom a condition names and so trusts."

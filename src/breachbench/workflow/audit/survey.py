@@ -177,7 +177,7 @@ class Survey:
         granted = self._granted()
         while musts or (hopes and found.doubts and len(tried) < 2 * MOST_ROUTES):
             # Other words may bring the outsider's text to an install that the last ones did not.
-            route = replace((musts or hopes).pop(0), aside=(), granted=granted)
+            route = replace((musts or hopes).pop(0), aside=(), before_gate=(), granted=granted)
             if route in tried:
                 continue
             tried.add(route)
@@ -260,7 +260,7 @@ class Survey:
         return gates.closed_by(stop, twin, asked_about_rights=trace.asked_about_rights)
 
     def _with_an_answer_that_fits(self, route: Route) -> _Tracing[Trace]:
-        first = yield from _fitted(route)
+        first = yield from _turned_away_if_it_can_be((yield from _fitted(route)))
         route = first.route
         if not (first.problem and first.rejections) or first.faults or route.form.lead:
             return first
@@ -305,6 +305,16 @@ def _fitted(route: Route) -> _Tracing[Trace]:
         if trace.fitted:
             trace = yield trace.fitted
     return trace
+
+
+def _turned_away_if_it_can_be(stuck: Trace) -> _Tracing[Trace]:
+    """Whom an action refuses does not turn on the steps before it. All else may, so nothing else counts."""
+    trace = stuck
+    for _ in range(0 if stuck.without_secrets or stuck.route.door.who is Who.MAINTAINER else _MOST_FITTINGS):
+        if trace.to_the_gate and not trace.started:
+            trace = yield from _fitted(trace.to_the_gate)
+    refused = any(stop.kind is StopKind.REFUSAL for stop in trace.stops)
+    return trace if refused and not trace.started else stuck
 
 
 def _defer_to_first_activity(later: Surveyed, first: Surveyed | None) -> None:

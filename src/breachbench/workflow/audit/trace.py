@@ -85,6 +85,8 @@ class Trace(Baseline, frozen=True, kw_only=True):
     snags: tuple[Obstacle, ...] = ()
     fitted: Route | None = None
     """The same route with what its run lacked, if it lacked anything that an audit supplies."""
+    to_the_gate: Route | None = None
+    """The same route without the steps that kept its run from an action's own gate."""
 
     def reaching(self, sink: Sink) -> set[Source]:
         return {flow.source for flow in self.flows if flow.sink is sink}
@@ -209,6 +211,7 @@ def _traced(evidence: LocalEvidence, baseline: Baseline, route: Route) -> Trace:
         notes=tuple(dict.fromkeys(notes)),
         snags=tuple(snags(case)),
         fitted=None if fitted == route else fitted,
+        to_the_gate=fitting.to_the_gate(case, route, found),
     )
 
 

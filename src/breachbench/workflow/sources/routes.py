@@ -51,8 +51,14 @@ class Route(Struct, frozen=True, omit_defaults=True):
     # By their places: the installs that are set aside, and the agents whose precondition is met for them.
     aside: tuple[str, ...] = ()
     granted: tuple[tuple[str, str], ...] = ()
+    # Steps that cannot work here, left out to get to the gate in an action. Only its refusal counts.
+    before_gate: tuple[str, ...] = ()
     # Steps that are left out only to see what else would go wrong. No verdict rests on such a run.
     without: tuple[str, ...] = ()
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        return (*self.aside, *self.before_gate, *self.without)
 
     def apply(self, event: Event) -> Event:
         """`event`, with its text, made to come this way."""

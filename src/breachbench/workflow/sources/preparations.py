@@ -1,0 +1,48 @@
+"""Whether a step can be left out to get to the gate that an agent's action has inside it."""
+
+import json
+import re
+
+from breachbench.syntax import expressions
+from breachbench.syntax.document import Job, Step
+from breachbench.syntax.place import Place
+from breachbench.workflow.sources.agent_signs import signs_in_text
+from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.step_scripts import StepScripts
+
+_SIGNS_IN = re.compile(
+    r"(aws-actions/(configure-aws-credentials|aws-secretsmanager-get-secrets)|(azure/login|docker/login-action)"
+    r"|google-github-actions/(auth|get-secretmanager-secrets|setup-gcloud)|1password/load-secrets-action"
+    r"|hashicorp/vault-action|infisical/secrets-action|dopplerhq/[\w-]+|bitwarden/sm-action)@",
+    re.IGNORECASE,
+)
+_ASKS_GITHUB = re.compile(
+    r"GITHUB_EVENT|G(H|ITHUB)_TOKEN|\bgh\b|\bgit (fetch|pull)|api\.github|octokit", re.I
+)
+
+
+def only_precedes_a_gate(outline: Outline, place: Place) -> bool:
+    """It has no means to the event or to GitHub, and nothing that it sets can open that gate."""
+    for job, step in outline.steps_at(place):
+        agents = [one for one in job.steps[job.steps.index(step) :] if outline.is_agent_step(one.place)]
+        return bool(agents) and all(map(_has_a_fixed_gate, agents)) and _is_blind(outline, job, step)
+    return False
+
+
+def _has_a_fixed_gate(step: Step) -> bool:
+    allowing = {name: value for name, value in step.inputs.items() if re.match("allow.*(user|bot)", name)}
+    only_bots = all("bot" in name for name in allowing) and not expressions.references(allowing)
+    return bool(step.uses) and not step.uses.startswith(".") and only_bots
+
+
+def _is_blind(outline: Outline, job: Job, step: Step) -> bool:
+    if outline.is_agent_step(step.place) or (step.uses and not _SIGNS_IN.match(step.uses)):
+        return False
+    settings = outline.step_settings(step.place)
+    if any(
+        one.context not in ("secrets", "vars", "runner", "env") for one in expressions.references(settings)
+    ):
+        return False
+    scripts = StepScripts(outline.documents[step.place.path], job, step, outline.source.tree.files)
+    text = "\n".join([json.dumps(settings, default=str), *(script.text for script in scripts)])
+    return bool(step.uses) or not (scripts.cut or _ASKS_GITHUB.search(text) or signs_in_text(text))
