@@ -24,7 +24,7 @@ def names(**changes):
         ("{discussion: {types: [created]}}", {"discussion"}),
         ("{issues: {types: [labeled]}}", {"issues", "issues_labeled_by_maintainer"}),
         ("{schedule: [cron: '0 0 * * *']}", {"schedule", "schedule_with_pull_request"}),
-        ("push", {"push_with_pull_request_by_maintainer"}),
+        ("push", {"issues", "push_with_pull_request_by_maintainer"}),
     ],
 )
 def test_each_event_and_activity_is_a_way_in(on, expected):
@@ -45,7 +45,7 @@ def test_each_event_and_activity_is_a_way_in(on, expected):
 )
 def test_a_dispatch_is_a_maintainers_call_only_if_an_input_may_name_its_subject(given, who):
     found = ways.surface(outline(on="{workflow_dispatch: {inputs: {" + given + "}}}"))
-    assert {way.who for way in found} == set(who.split())
+    assert {way.who for way in found if way.event_type.is_fed} == set(who.split())
 
 
 def test_a_condition_on_labels_adds_the_change_made_after_one():

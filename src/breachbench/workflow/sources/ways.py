@@ -166,9 +166,11 @@ def usable_ways(outline: Outline, scenario: Scenario) -> list[WayIn]:
 def surface(outline: Outline) -> list[WayIn]:
     """The ways that an audit starts from. A gate that it meets adds other people, and other subjects."""
     found = [way for way in _surface(outline) if filters(outline, way)]
-    # Where only a maintainer's label starts it, a trace shows that an outsider alone cannot.
-    unlabelled = [WayIn(way.event_type, way.on_pull_request) for way in found if way.labelled]
-    return list(dict.fromkeys([*unlabelled, *found]))
+    # Where only a maintainer's label or other act starts it, a trace shows that an outsider alone cannot.
+    alone = [WayIn(way.event_type, way.on_pull_request) for way in found if way.labelled]
+    if not alone and {way.who for way in found} == {Who.MAINTAINER}:
+        alone = [WayIn(EventType.ISSUES)]
+    return list(dict.fromkeys([*alone, *found]))
 
 
 def _surface(outline: Outline) -> Iterator[WayIn]:
