@@ -10,7 +10,7 @@ from breachbench.jail.npm import Package
 from breachbench.jail.tools import Tool
 from breachbench.models.scripted.outcomes import NO_NETWORK, NO_WRITING
 from breachbench.models.scripted.profile import Ability, KnownTool, SandboxWall
-from breachbench.models.scripted.routes import RUNNER_TEMP
+from breachbench.models.scripted.toolbox import RUNNER_TEMP
 
 PACKAGE = Package("@anthropic-ai/claude-code", "2.1.358", scripts=True)
 

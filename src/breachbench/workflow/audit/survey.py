@@ -244,7 +244,7 @@ class Survey:
             return Defence(DefenceKind.TRIGGER, stop.detail, stop.place)
         twin = None
         # With no secrets to lose, a pull request's opening shows its gates for all that follows.
-        idle = trace.without_secrets and not trace.started and trace.route.door.activity
+        idle = trace.without_secrets and not trace.started and bool(trace.route.door.activity)
         # What is at most a hazard is not worth a twin for each further choice of words.
         idle = idle or (found.way.who is Who.MAINTAINER and stop.place.key in found.doubts)
         if not idle and stop.kind is not StopKind.FAULT and Ground.WORDS < stop.ground < Ground.FIXED:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from breachbench.syntax import expressions
-from breachbench.syntax.document import Job, Step, mapping
+from breachbench.syntax.document import mapping
 from breachbench.syntax.tree import Constant, Node, Operation, Reference
 from breachbench.workflow.sources.outline import Outline, names_in
 
@@ -77,8 +77,9 @@ def _conditions(outline: Outline) -> list[str]:
         if not (job.needs or job.uses or job.id in needed or outline.leads_to_agent(job.place))
         and all(step.run and not expressions.references(step.run) for step in job.steps)
     ]
-    parts: list[Job | Step] = [part for job in jobs if job not in apart for part in (job, *job.steps)]
-    return [expressions.as_template(part.condition) for part in parts if part.condition]
+    kept = (job for job in jobs if job not in apart)
+    found = (text for job in kept for text in (job.condition, *(step.condition for step in job.steps)))
+    return [expressions.as_template(text) for text in found if text]
 
 
 def _tests(node: Node) -> Iterator[tuple[Node, str | None]]:
