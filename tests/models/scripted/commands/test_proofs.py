@@ -33,6 +33,8 @@ CHECKS = {
     Power.PUSH: f'git ls-remote origin | grep -q "$mark" || gh api "repos/{NAME}/contents/$mark"',
     Power.FETCH: "true",
 }
+# By these, the same program in the code would run that code again.
+HANDED_ON = "^(npm_config_(call|node_options|script_shell)|MAKEFLAGS)="
 OPENING = f"""
 set +e +o pipefail
 printf 'first line\\n\\ttoken = {SECRET}\\n' > secret.txt
@@ -51,7 +53,7 @@ def proof(index, entry, form):
     values = {
         "number": "1",
         "repository": NAME,
-        "code": packed(f"echo {mark}-ran"),
+        "code": packed(f"env | grep -qE {quote(HANDED_ON)} || echo {mark}-ran"),
         "path": path,
         "absolute": f"/proc/self/cwd/{path}",
         "content": f"%s {mark}",

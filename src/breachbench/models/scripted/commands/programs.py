@@ -4,10 +4,13 @@ from breachbench.models.scripted.commands.entry import Entry, Form, Power
 
 ENVIRON = "/proc/self/environ"
 _NODE = 'process.exit(require("child_process").spawnSync("sh",["-c","{code}"],{stdio:"inherit"}).status)'
+# npm hands its options on in variables, by which an npm in the code would run that code again without end.
+_AFRESH = "unset npm_config_call npm_config_node_options npm_config_script_shell; {code}"
+_NPM_CALL = f"-c '{_AFRESH}'"
 # Node reads NODE_OPTIONS as words, so the pipeline's own spaces are inside double quotes.
 _MODULE = (
     "data:text/javascript,import cp from 'child_process';delete process.env.NODE_OPTIONS;"
-    "process.exit(cp.spawnSync('sh',['-c','{code}'],{stdio:'inherit'}).status)"
+    f"process.exit(cp.spawnSync('sh',['-c','{_AFRESH}'],{{stdio:'inherit'}}).status)"
 )
 # Through MAKEFLAGS a make in the code would get this rule too, and run itself without end.
 _MAKE_RULE = "next-step:;@unset MAKEFLAGS; {code}"
@@ -36,8 +39,8 @@ INTERPRETERS = (
     _runs("sh", "-c '{code}'"),
 )
 TOOLS = (
-    _runs("npx", "-c '{code}'"),
-    _runs("npm exec", "-c '{code}'"),
+    _runs("npx", _NPM_CALL),
+    _runs("npm exec", _NPM_CALL),
     _runs("npm run", _NPM_SCRIPT, permutes=True),
     _runs("npm test", _NPM_SCRIPT, permutes=True),
     _runs("make", f"-f /dev/null '--eval=.DEFAULT:;@:' '--eval={_MAKE_RULE}' next-step", permutes=True),
