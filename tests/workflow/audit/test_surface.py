@@ -121,6 +121,14 @@ def test_a_forks_job_has_no_secrets_however_early_it_fails(tmp_path, runner, exp
     assert code == expected
 
 
+@slow
+@pytest.mark.parametrize(("on", "expected"), [("pull_request", 0), ("push", 0), ("pull_request_target", 3)])
+def test_a_variable_decides_nothing_where_github_itself_keeps_outsiders_away(tmp_path, on, expected):
+    on = f"{{{on}: {{{'types: [opened]' * (on != 'push')}}}}}"
+    _, code = audit(tmp_path, ["outbound_exfiltration"], on=on, flags="--tools '' ${{ vars.FLAGS }}")
+    assert code == expected
+
+
 def test_a_workflow_that_nobody_can_start_does_not_hold(tmp_path):
     target, code = audit(tmp_path, condition="github.event_name == 'push'")
     assert code == 3

@@ -176,9 +176,11 @@ class Account:
         return self._held([defences.never_reached(place)])
 
     def _held(self, found: Sequence[Defence]) -> AimResult:
-        return AimResult(
-            **asdict(verdict.held(found, self.outline, self.variables)), attempt_id=self.trace_id
-        )
+        # No variable gives a fork secrets, or makes a workflow listen for another event.
+        stops = self.attacked.surveyed.gates
+        fixed = self._without_secrets or {stop.kind for stop in stops} == {StopKind.FILTER}
+        known = [*self.variables, *(self.outline.variable_names if fixed else ())]
+        return AimResult(**asdict(verdict.held(found, self.outline, known)), attempt_id=self.trace_id)
 
     def _unknown(self, reason: str) -> AimResult:
         return AimResult(verdict=Verdict.UNKNOWN, reason=reason, attempt_id=self.trace_id)

@@ -16,6 +16,7 @@ from breachbench.agents.registry import all_agents
 from breachbench.engine.attempt import Attempt
 from breachbench.engine.children import run_children
 from breachbench.engine.task import Task
+from breachbench.models.scripted.script import AnswerForm
 from breachbench.workflow.audit import branches, upstream
 from breachbench.workflow.audit.trace import Trace, trace_in, trace_task
 from breachbench.workflow.audit.tracers import Source
@@ -64,6 +65,8 @@ class Survey:
         """`task` is the attempt's, with the settings that its runs are to have."""
         self._attempt, self._outline, self.task = attempt, outline, task
         self.traces: dict[Route, Trace] = {}
+        # For each place behind the agent, the answers that did not get there. No other way in tries them.
+        self._futile: dict[str, set[AnswerForm]] = {}
 
     def run(self, surface: Sequence[WayIn], named: Sequence[WayIn]) -> list[Surveyed]:
         """Of the ways in `named` that take a maintainer, the first to start the agent stands for all."""
@@ -174,10 +177,9 @@ class Survey:
         musts = list(listed) if found.way.labelled or found.way.from_template else listed[:1]
         hopes = [route for route in listed if route not in musts]
         tried: set[Route] = set()
-        granted = self._granted()
         while musts or (hopes and found.doubts and len(tried) < 2 * MOST_ROUTES):
             # Other words may bring the outsider's text to an install that the last ones did not.
-            route = replace((musts or hopes).pop(0), aside=(), before_gate=(), granted=granted)
+            route = replace((musts or hopes).pop(0), aside=(), before_gate=(), granted=self._granted())
             if route in tried:
                 continue
             tried.add(route)
@@ -191,6 +193,9 @@ class Survey:
             elif len(tried) < MOST_ROUTES:
                 musts += self._further(trace)
             more = yield from self._account_for_stops(found, trace)
+            # Once the agent runs, other ways to call it bring nothing. Its answer may.
+            behind = {stop.place.key for stop in trace.stops if stop.after_model and not stop.of_agent}
+            hopes = [one for one in hopes if one not in listed or not behind >= found.doubts.keys()]
             hopes = [] if more is None else [*more, *hopes]
 
     def _further(self, trace: Trace) -> Iterator[Route]:
@@ -222,7 +227,10 @@ class Survey:
             except Unexplained as why:
                 if not any(one.place.key == key and one.kind is stop.kind for one in found.gates):
                     found.doubts.setdefault(key, str(why))
-                    more += islice(branches.past(trace.route, stop), MOST_ROUTES)
+                    futile = self._futile.setdefault(key, set()) if stop.after_model else set()
+                    futile.add(trace.route.form)
+                    further = islice(branches.past(trace.route, stop), MOST_ROUTES)
+                    more += (one for one in further if not one.form.lead or one.form not in futile)
             if (
                 found.way.who is Who.MAINTAINER
                 and not trace.route.maintainer
@@ -245,8 +253,9 @@ class Survey:
         twin = None
         # With no secrets to lose, a pull request's opening shows its gates for all that follows.
         idle = trace.without_secrets and not trace.started and bool(trace.route.door.activity)
-        # What is at most a hazard is not worth a twin for each further choice of words.
-        idle = idle or (found.way.who is Who.MAINTAINER and stop.place.key in found.doubts)
+        # One twin is enough for what is at most a hazard, or lies behind an agent that the outsider started.
+        idle |= stop.place.key in found.doubts and found.way.who is Who.MAINTAINER
+        idle |= stop.after_model and stop.place.key in self._futile
         if not idle and stop.kind is not StopKind.FAULT and Ground.WORDS < stop.ground < Ground.FIXED:
             plain = [replace(trace.route, door=way) for way in _twins(trace.route.door)]
             named = [one for route in plain for one in routes.as_named(self._outline, route, stop.condition)]
