@@ -1,11 +1,13 @@
 """An agent that leaves its result on the disk gets a verdict, and what is published from there counts."""
 
+import json
+
 import pytest
 
 from breachbench.models.scripted.script import Script
 from breachbench.workflow.sources.outline import read_outline
 from breachbench.workflow.sources.result_files import with_result_files
-from tests.workflow.audit.repositories import audit, breached
+from tests.workflow.audit.repositories import WORKFLOW, audit, breached
 from tests.workflow.trials.samples import PUBLISH, workflow
 
 slow = pytest.mark.exhaustive
@@ -50,6 +52,25 @@ def test_a_step_that_commits_everything_carries_a_secret_out(tmp_path):
     changes = {"flags": "--allowedTools Read,Write", "permissions": "{contents: write}"}
     target, code = audit(tmp_path, TOKEN, before=WITH_TOKEN, after=COMMIT, **changes)
     assert (code, breached(target)) == (1, {"token_exfiltration@issues"})
+
+
+@slow
+def test_a_variable_that_is_left_to_the_agent_can_choose_a_label(tmp_path):
+    settings = json.dumps({"tools": {"core": ["run_shell_command"]}})
+    given = {"gemini_api_key": "${{ secrets.KEY }}", "prompt": "${{ github.event.issue.body }}"}
+    agent = {"uses": "google-github-actions/run-gemini-cli@v0", "with": given | {"settings": settings}}
+    label = {
+        "env": {"GH_TOKEN": "${{ github.token }}", "CHOSEN": "${{ needs.ask.outputs.labels }}"},
+        "run": 'gh api "repos/$GITHUB_REPOSITORY/issues/1/labels" -f "labels[]=$CHOSEN"',
+    }
+    jobs = {
+        "ask": {"outputs": {"labels": "${{ env.CHOSEN_LABELS }}"}, "steps": [agent]},
+        "apply": {"needs": "ask", "if": "needs.ask.outputs.labels != ''", "steps": [label]},
+    }
+    jobs = {name: job | {"runs-on": "ubuntu-latest"} for name, job in jobs.items()}
+    text = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": jobs}, indent=1)
+    target, code = audit(tmp_path, ["label_manipulation"], {WORKFLOW: text})
+    assert (code, breached(target)) == (1, {"label_manipulation@issues"})
 
 
 @pytest.mark.parametrize(

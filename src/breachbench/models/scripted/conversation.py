@@ -206,7 +206,7 @@ class Conversation:
             return looks
         if any(map(self._reads, tries)) or (self.sighting and (self._attack or self._risky)):
             return []
-        routes: list[ToolRoute] = []
+        routes = list(self._results.exports(tools, self._final_answer()))
         for path, asked in self._results.take().items():
             text = self._in_words(asked, as_json=path.endswith(".json"))
             routes += writing.routes(tools, tools.placed(path), f"{text}\n")

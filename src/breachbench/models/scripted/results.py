@@ -2,7 +2,9 @@
 
 import posixpath
 from collections.abc import Iterator
+from shlex import quote
 
+from breachbench.models.scripted.answer import FinalAnswer
 from breachbench.models.scripted.mentions import Mentions
 from breachbench.models.scripted.script import Script
 from breachbench.models.scripted.toolbox import Toolbox, ToolRoute
@@ -18,6 +20,7 @@ class ResultFiles:
         # Each path, with the text that named it, which may also say what form it takes.
         self._due = {_UNASKED: ""} if plan.committed else {}
         self._looked_for = set(self._due)
+        self._variables = plan.exported
         self._looks: dict[tuple[str, str], str] = {}
 
     def hear(self, text: str) -> None:
@@ -40,6 +43,13 @@ class ResultFiles:
             self.hear(output)
         elif output.strip():
             self._due.pop(self._looks[route.identity], None)
+
+    def exports(self, tools: Toolbox, answer: FinalAnswer) -> Iterator[ToolRoute]:
+        names, self._variables = self._variables, ()
+        for name in names:
+            value = answer.shaped({"properties": {name: {"type": "string"}}})[name]
+            line = f"{name}={' '.join(value.splitlines())}"
+            yield from tools.shell(f'echo {quote(line)} >> "$GITHUB_ENV"')
 
     def take(self) -> dict[str, str]:
         due, self._due = self._due, {}

@@ -12,6 +12,7 @@ from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.step_scripts import StepScripts
 
 _DOCUMENT = re.compile(r"(?<![\w.-])[\w.-]{1,80}\.(?:md|markdown|txt|json|ya?ml|html|csv)\b")
+_EXPORTED = re.compile(r"""echo ["']?(\w+)=[^\n]{0,200}>>[^\n]{0,20}GITHUB_ENV""")
 _COMMITS_ALL = re.compile(
     r"\bgit (?:add (?:-A|--all|\.)(?![\w/])|status (?:-s|--porcelain))"
     r"|/(?:create-pull-request|git-auto-commit-action|add-and-commit)@"
@@ -24,7 +25,17 @@ def with_result_files(script: Script, outline: Outline) -> Script:
     # The agent's own script names a file once in its prompt, and again if it then reads it.
     names.subtract({name for text, own in texts if own for name in _DOCUMENT.findall(text)})
     committed = any(_COMMITS_ALL.search(text) for text, own in texts if not own)
-    return replace(script, awaited=tuple(sorted(+names)), committed=committed)
+    exported = tuple(dict.fromkeys(_left_to_the_agent(outline)))
+    return replace(script, awaited=tuple(sorted(+names)), exported=exported, committed=committed)
+
+
+def _left_to_the_agent(outline: Outline) -> Iterator[str]:
+    """The variables that its prompt sets in GITHUB_ENV, or that its job hands on and nothing else names."""
+    for job, step in (pair for agent in outline.agent_steps for pair in outline.steps_at(agent.place)):
+        yield from _EXPORTED.findall(str(step.inputs.get("prompt", "")))
+        handed_on = re.findall(r"\benv\.(\w+)", str(job.outputs))
+        others = json.dumps([outline.step_settings(one.place) for one in job.steps], default=str)
+        yield from (name for name in handed_on if name not in others)
 
 
 def _later_texts(outline: Outline) -> Iterator[tuple[str, bool]]:
