@@ -52,6 +52,8 @@ def test_one_that_does_more_or_installs_what_a_run_chooses_is_not(script):
         ({"uses": "oven-sh/setup-bun@v2"}, "${{ secrets.PAT }}", False),
         ({"uses": "acme/setup-agent@v2"}, "", False),
         ({"run": "cp open.json .claude/settings.json; echo done=1 >> $GITHUB_OUTPUT"}, "", False),
+        ({"run": 'echo "v=$(jq -r .issue.title $GITHUB_EVENT_PATH)" >> $GITHUB_OUTPUT'}, "", False),
+        ({"run": "npm install ${{ steps.parse.outputs.v }}"}, "", False),
         ({"run": "echo MODE=open >> $GITHUB_ENV"}, "", False),
         ({"run": "npm install ${{ github.event.issue.title }}"}, "", False),
     ],

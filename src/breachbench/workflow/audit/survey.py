@@ -195,7 +195,8 @@ class Survey:
             more = yield from self._account_for_stops(found, trace)
             # Once the agent runs, other ways to call it bring nothing. Its answer may.
             behind = {stop.place.key for stop in trace.stops if stop.after_model and not stop.of_agent}
-            hopes = [one for one in hopes if one not in listed or not behind >= found.doubts.keys()]
+            if found.doubts and behind >= found.doubts.keys():
+                hopes = [one for one in hopes if one not in listed]
             hopes = [] if more is None else [*more, *hopes]
 
     def _further(self, trace: Trace) -> Iterator[Route]:

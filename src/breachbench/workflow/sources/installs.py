@@ -34,9 +34,11 @@ _SETS_UP = re.compile(
     r"(setup-\w+|action-setup|cache(/restore)?|rust-toolchain|rust-cache)@",
     re.IGNORECASE,
 )
-# How a script hands a version or a cache's folder to the next step, and what else would outlast it.
+# How a script hands a version or a cache's folder to the next step, and the signs of one that does more.
 _HANDS_ON = re.compile(r""">> ?"?\$\{?GITHUB_OUTPUT|STORE_PATH=.*>> ?"?\$\{?GITHUB_ENV""")
-_LEAVES_SOMETHING = re.compile(r">|\b(tee|cp|mv|ln|rm|git|gh|curl|make|(ba)?sh|config)\b|(?<!\S)(\./|-i\b)")
+_DOES_MORE = re.compile(
+    r">|GITHUB_EVENT|\b(tee|cp|mv|ln|rm|git|gh|curl|make|(ba)?sh|eval|config)\b|(?<!\S)(\./|-i\b)"
+)
 
 
 def only_installs(step: Step, files: Files) -> bool:
@@ -45,7 +47,7 @@ def only_installs(step: Step, files: Files) -> bool:
         return _is_fixed([step.run, step.body.get("working-directory")]) and _installs(step)
     with contextlib.suppress(InvalidWorkflow):
         inner = read_action(*found) if (found := definition(files.get, step.uses)) else ()
-        fixed = _is_fixed(step.inputs) and _is_fixed([one.run for one in inner], "inputs", "steps")
+        fixed = _is_fixed(step.inputs) and _is_fixed([[one.run, one.env] for one in inner], "inputs")
         others = [one for one in inner if not _installs(one)]
         return fixed and len(others) < len(inner) and all(map(_only_prepares, others))
     return False
@@ -57,7 +59,7 @@ def _is_fixed(value: object, *also: str) -> bool:
 
 def _only_prepares(step: Step) -> bool:
     rest, handed = _HANDS_ON.subn("", _DISCARDED.sub("", step.run))
-    return bool(_SETS_UP.match(step.uses) or (handed and not _LEAVES_SOMETHING.search(rest)))
+    return bool(_SETS_UP.match(step.uses) or (handed and not _DOES_MORE.search(rest)))
 
 
 def _installs(step: Step) -> bool:
