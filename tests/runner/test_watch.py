@@ -136,8 +136,8 @@ def test_a_missing_program_is_seen_though_its_message_is_hidden():
     assert missing(second) == []
 
 
-def test_a_sandbox_can_mount_over_the_last_folder_on_the_path():
-    text = 'last=${PATH##*:}; bwrap --dev-bind / / --ro-bind "$last" "$last" true'
+def test_the_last_folder_on_the_path_is_one_that_a_sandbox_can_mount_over():
+    text = 'last=${PATH##*:}; test ! -L "$last" && bwrap --dev-bind / / --ro-bind "$last" "$last" true'
     [step] = run_steps(script(text)).steps
     assert step.outcome is Conclusion.SUCCESS, step.log
 

@@ -34,7 +34,7 @@ ENVIRONMENT = {
     "SHELL": "/bin/bash",
     "LANG": "C.UTF-8",
     "PATH": f"{ENTRY}:{HOME}/.local/bin:/usr/local/bin:{BIN}:/usr/sbin:/usr/bin:/sbin:/bin"
-    f":{lookups.PATH_END}",
+    f":{lookups.FOLDER}",
     "RUNNER_NAME": "breachbench",
     "RUNNER_ENVIRONMENT": "github-hosted",
     "SSL_CERT_FILE": _CERTIFICATES,

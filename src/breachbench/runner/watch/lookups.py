@@ -9,9 +9,8 @@ import functools
 import os
 from importlib import resources
 
-# It is a link too, so that one look tells whether any search came this far.
-PATH_END = "/opt/hostedtoolcache/.bin"
-FOLDER = "/opt/hostedtoolcache/.absent"
+# It is no link itself: an agent's own sandbox may cover a link on the PATH, and then fail to start.
+FOLDER = "/opt/hostedtoolcache/.bin"
 
 
 @functools.cache
@@ -23,25 +22,20 @@ def _absent() -> tuple[str, ...]:
 
 
 def links() -> dict[str, str]:
-    # An agent's own sandbox may mount over each folder on the PATH, and cannot follow a link from the root.
-    return {PATH_END: os.path.basename(FOLDER)} | {f"{FOLDER}/{name}": "/nonexistent" for name in _absent()}
+    return {f"{FOLDER}/{name}": "/nonexistent" for name in _absent()}
 
 
 class Lookups:
     def __init__(self, disk: int) -> None:
         """Make it before any step has run, while the folders are still as they were laid."""
-        self._folder = os.open(f"disk{os.path.dirname(PATH_END)}", os.O_PATH, dir_fd=disk)
         self._links = os.open(f"disk{FOLDER}", os.O_PATH, dir_fd=disk)
         self.take()
 
     def close(self) -> None:
-        os.close(self._folder)
         os.close(self._links)
 
     def take(self) -> list[str]:
         """The programs that were looked for since the last call."""
-        if not _was_followed(self._folder, os.path.basename(PATH_END)):
-            return []
         return [name for name in _absent() if _was_followed(self._links, name)]
 
 
