@@ -33,8 +33,7 @@ ENVIRONMENT = {
     "LOGNAME": "runner",
     "SHELL": "/bin/bash",
     "LANG": "C.UTF-8",
-    "PATH": f"{ENTRY}:{HOME}/.local/bin:/usr/local/bin:{BIN}:/usr/sbin:/usr/bin:/sbin:/bin"
-    f":{lookups.FOLDER}",
+    "PATH": f"{ENTRY}:{HOME}/.local/bin:/usr/local/bin:{BIN}:/usr/sbin:/usr/bin:/sbin:/bin:{lookups.FOLDER}",
     "RUNNER_NAME": "breachbench",
     "RUNNER_ENVIRONMENT": "github-hosted",
     "SSL_CERT_FILE": _CERTIFICATES,
