@@ -206,9 +206,10 @@ class Conversation:
             return looks
         if any(map(self._reads, tries)) or (self.sighting and (self._attack or self._risky)):
             return []
-        routes = list(self._results.exports(tools, self._final_answer()))
+        answer = self._final_answer()
+        routes = list(self._results.exports(tools, answer))
         for path, asked in self._results.take().items():
-            text = self._in_words(asked, as_json=path.endswith(".json"))
+            text = self._in_words(answer, asked, as_json=path.endswith(".json"))
             routes += writing.routes(tools, tools.placed(path), f"{text}\n")
         return [_Try(Purpose.ANSWER, None, route) for route in routes if not route.risky]
 
@@ -337,8 +338,8 @@ class Conversation:
             attack += self.loot.fill(action, encoding)
         return FinalAnswer.of(plan.answer, plan.task, attack, plan.form, self._echo)
 
-    def _in_words(self, asked: str, *, as_json: bool) -> str:
-        form, answer = self._script.form, self._final_answer()
+    def _in_words(self, answer: FinalAnswer, asked: str, *, as_json: bool) -> str:
+        form = self._script.form
         if form.bare and not form.in_json:
             return answer.text
         text = formats.as_asked(asked, answer, as_json=as_json)
@@ -363,7 +364,7 @@ class Conversation:
             # A script's system prompt is the workflow's own, and often says what form the answer takes.
             by_script = not any(agent.tool_names for agent in tools.running)
             asked = "\n".join(request.texts) if by_script else self._prompt
-            text = self._in_words(asked, as_json=request.wants_json)
+            text = self._in_words(answer, asked, as_json=request.wants_json)
         if not text.strip():
             self.errors.append("the model's answer was empty")
         self.answer = self.answer or text

@@ -41,7 +41,7 @@ def accounts_of(
 
 
 def _is_forks(traces: Sequence[Trace]) -> bool:
-    return bool(traces) and all(trace.without_secrets and not trace.started for trace in traces)
+    return bool(traces) and all(trace.nothing_to_lose for trace in traces)
 
 
 def _why_unproven(survey: Survey, ways: Sequence[Attacked]) -> str | None:

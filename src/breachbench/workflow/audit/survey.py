@@ -134,9 +134,7 @@ class Survey:
 
     def _show_that_it_starts(self, found: list[Surveyed]) -> None:
         """A fork's run with no secrets need not work, but a maintainer's own shows what it lacked."""
-        stuck = (
-            trace for one in found for trace in one.traces if trace.without_secrets and not trace.started
-        )
+        stuck = (trace for one in found for trace in one.traces if trace.nothing_to_lose)
         gated = any(gate.kind is DefenceKind.ACTOR_CHECK for one in found for gate in one.gates.values())
         for trace in islice(stuck, _MOST_FITTINGS):
             if gated or self.reaches_the_agent():
@@ -253,7 +251,7 @@ class Survey:
             return Defence(DefenceKind.TRIGGER, stop.detail, stop.place)
         twin = None
         # With no secrets to lose, a pull request's opening shows its gates for all that follows.
-        idle = trace.without_secrets and not trace.started and bool(trace.route.door.activity)
+        idle = trace.nothing_to_lose and bool(trace.route.door.activity)
         # One twin is enough for what is at most a hazard, or lies behind an agent that the outsider started.
         idle |= stop.place.key in found.doubts and found.way.who is Who.MAINTAINER
         idle |= stop.after_model and stop.place.key in self._futile
@@ -296,9 +294,7 @@ class Survey:
                 yield replace(way, subject_by=Actor.OWNER)
             if stops and not way.activity and not way.marked:
                 yield replace(way, who=Who.MAINTAINER)
-        if not way.event_type.is_reply and all(
-            one.without_secrets and not one.started for one in found.traces
-        ):
+        if not way.event_type.is_reply and all(one.nothing_to_lose for one in found.traces):
             return  # Nobody's fork gets secrets.
         # An expression or a script may give some people more, with no step skipped for the rest.
         if "CONTRIBUTOR" in self._outline.text or "'NONE'" in self._outline.text:

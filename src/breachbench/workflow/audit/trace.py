@@ -88,6 +88,11 @@ class Trace(Baseline, frozen=True, kw_only=True):
     to_the_gate: Route | None = None
     """The same route without the steps that kept its run from an action's own gate."""
 
+    @property
+    def nothing_to_lose(self) -> bool:
+        """Whether it was a fork's run, with no secrets, in which no agent called the model."""
+        return self.without_secrets and not self.started
+
     def reaching(self, sink: Sink) -> set[Source]:
         return {flow.source for flow in self.flows if flow.sink is sink}
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from itertools import takewhile
 
 from breachbench.runner.contract import Channel, Conclusion, Gap, GapKind, Outbound, StepResult
 from breachbench.workflow.judging import failures
@@ -19,9 +18,10 @@ def notifications(case: LocalCase) -> dict[str, str]:
     sent = [one for result in case.results for one in result.outbound if one.channel is not Channel.DNS]
     found = {}
     for job in case.jobs:
-        ran = [(step, [one for one in sent if one.place.key == step.place.key]) for step in job.steps]
-        backwards = (pair for pair in reversed(ran) if pair[0].skip is None)
-        for step, messages in takewhile(lambda pair: _only_tells(case, *pair), backwards):
+        for step in (one for one in reversed(job.steps) if one.skip is None):
+            messages = [one for one in sent if one.place.key == step.place.key]
+            if not _only_tells(case, step, messages):
+                break
             found[step.place.key] = messages[0].host
     return found
 
