@@ -9,6 +9,7 @@ import re
 import select
 import socket
 import threading
+import time
 from collections.abc import Mapping
 from typing import Self
 
@@ -53,6 +54,7 @@ class JobWatcher:
         # What happens outside any step is not reported.
         self._activity = StepActivity()
         self._programs = self._kept = 0
+        self._next_look = 0.0
         self._tools = str(tools.cache_folder() / "tools")
         self._stop, self._stopped = socket.socketpair()
         self._thread = threading.Thread(target=self._serve, daemon=True)
@@ -99,7 +101,8 @@ class JobWatcher:
                 self._table.note_endings()
             if self._files.descriptor in ready:
                 self._files.catch_up(self._root)
-            self._note_lookups()
+            if time.monotonic() > self._next_look and self._table.has(Role.AGENT):
+                self._note_lookups()
             if ready.get(calls.descriptor, 0) & select.POLLHUP:
                 break
             if calls.descriptor in ready and (call := calls.take()):
@@ -137,6 +140,8 @@ class JobWatcher:
             self._files.lapse = ""
 
     def _note_lookups(self) -> None:
+        """Only to tell an agent's from a script's does it matter when they were made."""
+        self._next_look = time.monotonic() + _LOOK_MILLISECONDS / 1000
         for name in self._lookups.take():
             self._activity.lookups[name, self._table.has(Role.AGENT)] = None
 
@@ -187,6 +192,7 @@ class JobWatcher:
             takes_over = (owner := self._table.get(parent)) and owner.role is Role.ACT
             tracked.role = Role.STAND_IN if takes_over else Role.SCRIPT
         elif program:
+            self._note_lookups()
             tracked.role, tracked.in_shim, launch.by_agent = Role.AGENT, True, True
             if self._keep(launch, tracked):
                 env = _variables(memory, addresses[2])
