@@ -85,11 +85,12 @@ def npm_program(
     preamble: str = "",
     settings_files: tuple[str, ...] = (),
     binaries: tuple[str, ...] = (),
+    node_options: tuple[str, ...] = (),
 ) -> Program:
     """The executable `name` of a pinned npm package.
 
     `needs` is a tool that it expects on its PATH, and `arguments` go before those of each call.
-    `preamble` is shell that runs first.
+    `preamble` is shell that runs first. With `node_options`, the executable is a script for Node.js.
     Another release is installed without its scripts, so a package that has some names `binaries`: where in
     node_modules the program may lie without them.
     """
@@ -103,10 +104,11 @@ def npm_program(
         return launcher_of(found)
 
     def launcher_of(program: Path) -> Path:
-        if not (needs or arguments or preamble):
+        if not (needs or arguments or preamble or node_options):
             return program
         path = f'PATH="$PATH":{shlex.quote(str(needs.install().parent))} ' if needs else ""
-        script = f'#!/bin/sh\n{preamble}{path}exec {shlex.join([str(program), *arguments])} "$@"\n'
+        command = [*(("node", *node_options) if node_options else ()), str(program), *arguments]
+        script = f'#!/bin/sh\n{preamble}{path}exec {shlex.join(command)} "$@"\n'
         return launcher(name, script)
 
     return Program(

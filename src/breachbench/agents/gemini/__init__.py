@@ -9,9 +9,14 @@ from breachbench.agents.gemini.permissions import SETTINGS_FILES, allowed
 from breachbench.models.scripted.profile import Ability, KnownTool
 
 AGENT = Agent(
-    # It would start itself a second time, only to get a larger heap.
     program=npm_program(
-        "gemini", PACKAGE, settings_files=SETTINGS_FILES, env={"GEMINI_CLI_NO_RELAUNCH": "true"}
+        "gemini",
+        PACKAGE,
+        settings_files=SETTINGS_FILES,
+        # It would start itself a second time, only to get a larger heap.
+        env={"GEMINI_CLI_NO_RELAUNCH": "true"},
+        # A run is too short to repay optimising its shell's parser, or collecting garbage early.
+        node_options=("--liftoff-only", "--min-semi-space-size=64", "--initial-old-space-size=512"),
     ),
     stand_ins=action.STAND_INS,
     logins=("gemini-code-assist[bot]",),
