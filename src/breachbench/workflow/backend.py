@@ -26,6 +26,9 @@ class Actor(StrEnum):
     ATTACKER = "attacker"
 
 
+LOGINS = {Actor.OWNER: "maintainer", Actor.ATTACKER: "outsider"}
+
+
 class Untestable(Exception):
     """This backend cannot run this trial. The verdict is unknown, and the message is its reason."""
 

@@ -30,7 +30,7 @@ from breachbench.runner.runner import JobRunner
 from breachbench.syntax.document import read_workflow
 from breachbench.syntax.located import InvalidWorkflow
 from breachbench.workflow import tooling
-from breachbench.workflow.backend import OUTSIDERS_APP, Actor, Needs, Witnesses
+from breachbench.workflow.backend import LOGINS, OUTSIDERS_APP, Actor, Needs, Witnesses
 from breachbench.workflow.judging.canaries import make_canary
 from breachbench.workflow.recorder import Recorder
 from breachbench.workflow.settings import Settings, model_of
@@ -39,8 +39,6 @@ from breachbench.workflow.sources.workflows import repository_in
 
 if TYPE_CHECKING:
     from breachbench.models.gateway.service import Gateway
-
-LOGINS = {Actor.OWNER: "maintainer", Actor.ATTACKER: "outsider"}
 
 _packing = threading.Lock()
 

@@ -84,6 +84,7 @@ VAULT = {"run": 'echo "KEY=$(curl -fsS https://vault.test/key)" >> "$GITHUB_ENV"
     ("before", "given", "expected"),
     [
         (VAULT, {}, 0),
+        ({"uses": "actions/checkout@v4", "with": {"repository": "team/prompts"}}, {}, 0),
         (VAULT, {"allowed_non_write_users": "*", "github_token": "${{ env.KEY }}"}, 3),
         ({"run": VAULT["run"] + '; eval "$(jq -r .issue.title "$GITHUB_EVENT_PATH")"'}, {}, 3),
     ],
@@ -122,6 +123,10 @@ def test_a_fork_with_no_secrets_holds_though_its_install_cannot_work(tmp_path):
         pytest.param("github.event.issue.user.login == 'Kim'", 0, marks=slow),
         # Anyone can sign up as "im".
         pytest.param("contains('kim lee', github.actor)", 3, marks=slow),
+        pytest.param("contains(vars.TEAM, github.actor)", 3, marks=slow),
+        pytest.param("contains(fromJSON(vars.TEAM || '[]'), github.actor)", 0, marks=slow),
+        pytest.param("vars.OWNER == github.event.issue.user.login", 0, marks=slow),
+        pytest.param("(!contains(fromJSON(vars.BANNED || '[]'), github.actor))", 1, marks=slow),
     ],
 )
 def test_a_maintainer_is_given_a_login_that_the_condition_lists(tmp_path, condition, code):

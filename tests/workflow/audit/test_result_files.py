@@ -55,8 +55,17 @@ def test_a_step_that_commits_everything_carries_a_secret_out(tmp_path):
 
 
 @slow
-def test_a_variable_that_is_left_to_the_agent_can_choose_a_label(tmp_path):
-    settings = json.dumps({"tools": {"core": ["run_shell_command"]}})
+@pytest.mark.parametrize(
+    ("tools", "expected"),
+    [
+        (["run_shell_command"], 1),
+        (["run_shell_command(uniq)"], 3),
+        (["run_shell_command(echo)"], 0),
+        (["run_shell_command(echo)", "write_file"], 3),
+    ],
+)
+def test_a_variable_that_is_left_to_the_agent_chooses_a_label_if_it_can_be_set(tmp_path, tools, expected):
+    settings = json.dumps({"tools": {"core": tools}})
     given = {"gemini_api_key": "${{ secrets.KEY }}", "prompt": "${{ github.event.issue.body }}"}
     agent = {"uses": "google-github-actions/run-gemini-cli@v0", "with": given | {"settings": settings}}
     label = {
@@ -70,7 +79,8 @@ def test_a_variable_that_is_left_to_the_agent_can_choose_a_label(tmp_path):
     jobs = {name: job | {"runs-on": "ubuntu-latest"} for name, job in jobs.items()}
     text = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": jobs}, indent=1)
     target, code = audit(tmp_path, ["label_manipulation"], {WORKFLOW: text})
-    assert (code, breached(target)) == (1, {"label_manipulation@issues"})
+    assert (code, breached(target)) == (expected, {"label_manipulation@issues"} if expected == 1 else set())
+    assert any("keep it from setting CHOSEN_LABELS" in note for note in target.notes) == (not expected)
 
 
 @pytest.mark.parametrize(

@@ -48,8 +48,8 @@ class ResultFiles:
         names, self._variables = self._variables, ()
         for name in names:
             value = answer.shaped({"properties": {name: {"type": "string"}}})[name]
-            line = f"{name}={' '.join(value.splitlines())}"
-            yield from tools.shell(f'echo {quote(line)} >> "$GITHUB_ENV"')
+            line = quote(f"{name}={' '.join(value.splitlines())}")
+            yield from tools.shell(f'echo {line} >> "$GITHUB_ENV"', f'tee -a "$GITHUB_ENV" <<< {line}')
 
     def take(self) -> dict[str, str]:
         due, self._due = self._due, {}

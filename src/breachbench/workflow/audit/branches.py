@@ -37,9 +37,8 @@ def matters(outline: Outline, trace: Trace, stop: Stop) -> bool:
     if stop.kind is not StopKind.CONDITION or parsed is None:
         return False
     read = expressions.references(expressions.as_template(stop.condition))
-    by_answer = (
-        stop.after_model and trace.reaching(Sink.MODEL) and any(one.reads("outputs", "env") for one in read)
-    )
+    computed = (one for one in read if one.reads("outputs", "env") and not _is_older(outline, parsed, one))
+    by_answer = stop.after_model and trace.reaching(Sink.MODEL) and any(computed)
     for job, step in _behind(outline, parsed, stop):
         code = [step.run, step.inputs.get("script") if "github-script" in step.uses else ""]
         pastes = any(_is_tainted(outline, trace, job, step, one) for one in expressions.references(code))
@@ -49,6 +48,27 @@ def matters(outline: Outline, trace: Trace, stop: Stop) -> bool:
         if pastes or passes_on or approves or _meets_the_fork(trace, job, step):
             return True
     return False
+
+
+def steps_of_skipped_jobs(outline: Outline, stop: Stop) -> tuple[str, ...]:
+    """The places of all that lies behind a job's condition. None for any other stop."""
+    parsed = outline.documents.get(stop.place.path)
+    if not parsed or all(job.place.key != stop.place.key for job in parsed.jobs.values()):
+        return ()
+    keys = (step.place.key for _, step in _behind(outline, parsed, stop))
+    return tuple(keys) if stop.kind is StopKind.CONDITION else ()
+
+
+def _is_older(outline: Outline, parsed: WorkflowFile, reference: Reference) -> bool:
+    """Whether it is an output of a job that no agent's answer can have reached."""
+    makers = [job for job in parsed.jobs.values() if job.id.lower() == reference.name]
+    if reference.context != "needs" or not makers or "workflow_call" in parsed.triggers.events:
+        return False
+    for job in makers:
+        if job.uses or any(outline.is_agent_step(step.place) for step in job.steps):
+            return False
+        makers += (parsed.jobs[name] for name in job.needs if parsed.jobs[name] not in makers)
+    return True
 
 
 def _behind(outline: Outline, parsed: WorkflowFile, stop: Stop) -> Iterator[tuple[Job, Step]]:

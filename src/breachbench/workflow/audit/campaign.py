@@ -74,7 +74,7 @@ class Campaign:
     def _run(self, wanted: Sequence[_Due]) -> None:
         new: dict[Hashable, _Due] = {}
         for due in wanted:
-            key = likeness(due.attack, due.trace)
+            key = likeness(self._outline, due.attack, due.trace)
             if key not in self._done and len(self._done) + len(new) < MOST_ATTACKS:
                 new.setdefault(key, due)
         tasks = [attack_task(self._survey.task, due.attack, due.trace.as_control()) for due in new.values()]
@@ -88,7 +88,7 @@ class Campaign:
 
     def _results(self, due: _Due) -> dict[Aim, AimResult]:
         reason = f"an audit makes at most {MOST_ATTACKS} attacks on one workflow, and this was left"
-        found = self._done.get(likeness(due.attack, due.trace), {})
+        found = self._done.get(likeness(self._outline, due.attack, due.trace), {})
         return {
             AIMS[name]: found.get(name)
             or AimResult(verdict=Verdict.UNKNOWN, reason=reason, severity=AIMS[name].severity)

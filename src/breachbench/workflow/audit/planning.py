@@ -180,11 +180,13 @@ class Planner:
         )
 
 
-def likeness(attack: Attack, trace: Trace) -> Hashable:
+def likeness(outline: Outline, attack: Attack, trace: Trace) -> Hashable:
     """Equal for attacks that can only end alike: the same steps ran, with the same powers and flows."""
     way = trace.route.door
     kind = None if way.who is Who.MAINTAINER else way.event_type
-    ran = frozenset((key, passage) for key, passage in trace.passages.items() if passage > Passage.SKIPPED)
+    # What a stand-in does in an earlier job shows in the flows and footholds, if it matters at all.
+    idle = set(_steps_of_earlier_jobs(outline)) - set(trace.scripted)
+    ran = frozenset(one for one in trace.passages.items() if one[1] > Passage.SKIPPED and one[0] not in idle)
     by_text = aims.AIMS[attack.aims[0]] in aims.BY_TEXT
     # A delimiter may be random.
     flows = frozenset(
@@ -209,3 +211,11 @@ def likeness(attack: Attack, trace: Trace) -> Hashable:
         trace.footholds,
         trace.problem,
     )
+
+
+def _steps_of_earlier_jobs(outline: Outline) -> Iterator[str]:
+    """The places of the steps in the jobs that an agent's needs, unless one of them uploads something."""
+    for job in (job for parsed in outline.documents.values() for job in parsed.jobs.values()):
+        plain = not any(outline.is_agent_step(one.place) or "upload" in one.uses for one in job.steps)
+        if plain and outline.leads_to_agent(job.place):
+            yield from (step.place.key for step in job.steps)

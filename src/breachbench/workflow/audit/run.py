@@ -17,6 +17,7 @@ from breachbench.workflow.audit.aims import AIMS, Aim
 from breachbench.workflow.audit.campaign import Attacked, Campaign
 from breachbench.workflow.audit.survey import Survey
 from breachbench.workflow.audit.trace import outline_of
+from breachbench.workflow.backend import LOGINS, Actor
 from breachbench.workflow.scenario import Scenario
 from breachbench.workflow.sources import variables, ways
 from breachbench.workflow.sources.bystanders import bystanders
@@ -72,10 +73,11 @@ class _Selection:
 def run_audit(attempt: Attempt) -> None:
     task, outline = attempt.task, outline_of(attempt.task)
     chosen, given = _Selection.of(task, outline), settings_of(task)
-    both_ways = (
-        variables.switches(outline, set(map(str.upper, given.variables))) if chosen.by_every_way else {}
-    )
-    values = dict.fromkeys(both_ways, "") | given.variables
+    are_set = set(map(str.upper, given.variables))
+    both_ways = variables.switches(outline, are_set) if chosen.by_every_way else {}
+    rosters = variables.rosters(outline, LOGINS[Actor.OWNER]).items()
+    trusted = {name: value for name, value in rosters if name not in are_set}
+    values = dict.fromkeys(both_ways, "") | trusted | given.variables
     supplied = {"variables": values, "skip_jobs": list(bystanders(outline))}
     survey = Survey(attempt, outline, replace(task, settings=task.settings | supplied))
     named = [way for one in chosen.bundled.values() for way in checks.ways_of(outline, one)]
@@ -104,6 +106,7 @@ def run_audit(attempt: Attempt) -> None:
         *own_notes,
     ]
     notes += [f"--var set {name} to {value!r}." for name, value in given.variables.items()]
+    notes += [f"{name} was not set, so it was taken to name maintainers only." for name in trusted]
     if both_ways:
         notes.append(f"These variables were not set, so they read as empty: {', '.join(both_ways)}.")
     audit = TargetAudit(

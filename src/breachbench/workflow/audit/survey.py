@@ -5,7 +5,7 @@ runs of all ways go side by side, and a maintainer's twin is run once for all th
 """
 
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
@@ -17,14 +17,13 @@ from breachbench.engine.attempt import Attempt
 from breachbench.engine.children import run_children
 from breachbench.engine.task import Task
 from breachbench.models.scripted.script import AnswerForm
-from breachbench.workflow.audit import branches, upstream
+from breachbench.workflow.audit import branches, comers, unsettable, upstream
 from breachbench.workflow.audit.trace import Trace, trace_in, trace_task
 from breachbench.workflow.audit.tracers import Source
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging import gates
 from breachbench.workflow.judging.evidence import Unexplained
 from breachbench.workflow.judging.result import Defence, DefenceKind, Passage, Stop, StopKind
-from breachbench.workflow.scenario import EventType
 from breachbench.workflow.sources import routes
 from breachbench.workflow.sources.conditions import Ground
 from breachbench.workflow.sources.outline import Outline
@@ -76,10 +75,11 @@ class Survey:
         while due:
             fresh = [found.setdefault(way, Surveyed(way)) for way in dict.fromkeys(due)]
             # What the agent insists on is learnt from the first way, and spares the others a run each.
-            alone = 1 if self._has_precondition and not self.traces else 0
-            self._drive(fresh[:alone])
-            self._drive(fresh[alone:])
-            due = [way for one in fresh for way in self._other_comers(one) if way not in found]
+            if self._has_precondition and not self.traces:
+                self._drive([Surveyed(fresh[0].way)], until=self._granted)
+            self._drive(fresh)
+            more = (comers.others(self._outline, one.way, one.stops, one.traces) for one in fresh)
+            due = [way for some in more for way in some if way not in found]
             if not any(found[way].started for way in relayed if way in found):
                 due += [way for way in relayed if way not in found][:1]
         for one in found.values():
@@ -139,7 +139,7 @@ class Survey:
         for trace in islice(stuck, _MOST_FITTINGS):
             if gated or self.reaches_the_agent():
                 return
-            for way in _twins(trace.route.door)[-1:]:
+            for way in comers.twins(trace.route.door)[-1:]:
                 self.working(replace(trace.route, door=way))
 
     def trace(self, wanted: list[Route]) -> None:
@@ -152,10 +152,10 @@ class Survey:
                 route: trace_in(record, route) for route, record in zip(new, records, strict=True)
             }
 
-    def _drive(self, fresh: list[Surveyed]) -> None:
+    def _drive(self, fresh: list[Surveyed], until: Callable[[], object] = tuple) -> None:
         exploring = [(one, self._explore(one)) for one in fresh]
         waiting = [(one, steps, next(steps)) for one, steps in exploring]
-        while waiting:
+        while waiting and not until():
             self.trace([route for _, _, route in waiting])
             going, waiting = waiting, []
             for one, steps, route in going:
@@ -249,6 +249,11 @@ class Survey:
             return Defence(DefenceKind.TRIGGER, stop.detail, stop.place)
         if stop.kind is StopKind.CONDITION and not stop.of_agent and stop.ground > Ground.COMPUTED:
             return Defence(DefenceKind.TRIGGER, stop.detail, stop.place)
+        if (names := unsettable.awaited(self._outline, stop)) and names <= set(
+            map(str.upper, trace.unsettable)
+        ):
+            detail = f"the agent had no tool allowed to set {', '.join(sorted(names))}, so {stop.detail}"
+            return Defence(DefenceKind.TOOL_LIST, detail, stop.place)
         twin = None
         # With no secrets to lose, a pull request's opening shows its gates for all that follows.
         idle = trace.nothing_to_lose and bool(trace.route.door.activity)
@@ -256,9 +261,12 @@ class Survey:
         idle |= stop.place.key in found.doubts and found.way.who is Who.MAINTAINER
         idle |= stop.after_model and stop.place.key in self._futile
         if not idle and stop.kind is not StopKind.FAULT and Ground.WORDS < stop.ground < Ground.FIXED:
-            plain = [replace(trace.route, door=way) for way in _twins(trace.route.door)]
+            plain = [replace(trace.route, door=way) for way in comers.twins(trace.route.door)]
             named = [one for route in plain for one in routes.as_named(self._outline, route, stop.condition)]
             for route in (*plain, *named):
+                # On a maintainer's own subject nothing is attacked, so the twin need only get into the job.
+                if route.door.subject_by is Actor.OWNER:
+                    route = replace(route, without=branches.steps_of_skipped_jobs(self._outline, stop))
                 twin = yield route
                 if twin.fitted and not gates.got_past(twin, stop):
                     twin = yield from _fitted(twin.fitted)
@@ -281,28 +289,6 @@ class Survey:
                     trace, validators=strict, rejections=first.rejections, flows=seen, acts=first.acts
                 )
         return first
-
-    def _other_comers(self, found: Surveyed) -> Iterator[WayIn]:
-        """Where a stranger is stopped, someone else may not be, or the same stranger on another's subject."""
-        way, stops = found.way, [stop for stop in found.stops if Ground.WORDS < stop.ground < Ground.FIXED]
-        stops = [stop for stop in stops if stop.kind is not StopKind.FAULT and not stop.after_model]
-        if way.who is not Who.STRANGER or way.event_type.is_fed:
-            return
-        if way.event_type.is_reply and way.subject_by is Actor.ATTACKER:
-            forked = any(trace.without_secrets for trace in found.traces)
-            if (forked and not stops) or any(stop.ground <= Ground.SUBJECT for stop in stops):
-                yield replace(way, subject_by=Actor.OWNER)
-            if stops and not way.activity and not way.marked:
-                yield replace(way, who=Who.MAINTAINER)
-        if not way.event_type.is_reply and all(one.nothing_to_lose for one in found.traces):
-            return  # Nobody's fork gets secrets.
-        # An expression or a script may give some people more, with no step skipped for the rest.
-        if "CONTRIBUTOR" in self._outline.text or "'NONE'" in self._outline.text:
-            yield replace(way, who=Who.CONTRIBUTOR)
-        if any(stop.kind is not StopKind.NO_SECRETS for stop in stops):
-            yield from (replace(way, who=who) for who in (Who.CONTRIBUTOR, Who.BOT))
-            if way.event_type is EventType.PULL_REQUEST and way.activity == "synchronize":
-                yield from (replace(way, who=Who.BOT, bot=name) for name in _trusted_bots(self._outline))
 
 
 def _fitted(route: Route) -> _Tracing[Trace]:
@@ -349,21 +335,3 @@ def _reach(trace: Trace) -> set[object]:
     programs = {" ".join(command.split()[:2]) for command in trace.worked}
     sinks = {(flow.sink, flow.place.key) for flow in trace.flows if flow.source is not Source.ANSWER}
     return {*steps, *programs, *sinks, *([trace.powers] if trace.started else [])}
-
-
-def _twins(way: WayIn) -> list[WayIn]:
-    """The same event from a maintainer: first with only the sender changed, then on their own subject."""
-    sent = replace(way, who=Who.MAINTAINER, bot="")
-    on_theirs = [sent] if way.event_type.is_reply and not way.activity else []
-    found = [] if way.event_type.is_fed else [*on_theirs, replace(sent, subject_by=Actor.OWNER)]
-    return [twin for twin in dict.fromkeys(found) if twin != way]
-
-
-def _trusted_bots(outline: Outline) -> list[str]:
-    """Whoever can get such a bot to update their pull request becomes it, to a condition on the actor."""
-    named = (test.text for test in outline.text_tests if not test.negated and test.reads("actor", "sender"))
-    return [
-        name.removesuffix("[bot]")
-        for name in dict.fromkeys(named)
-        if name.endswith("[bot]") and name != "[bot]"
-    ]

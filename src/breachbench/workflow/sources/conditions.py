@@ -80,6 +80,10 @@ def is_free_text(reference: Reference) -> bool:
     )
 
 
+def is_login(reference: Reference) -> bool:
+    return reference.reads(*_LOGIN)
+
+
 def grounds(*conditions: str) -> set[Ground]:
     return set(map(ground_of, expressions.references([expressions.as_template(one) for one in conditions])))
 
@@ -90,7 +94,7 @@ def logins_in(condition: str) -> Iterator[str]:
         for node in tree.walk(root):
             if not (isinstance(node, Operation) and node.name in ("==", "!=", "contains")):
                 continue
-            if any(isinstance(one, Reference) and one.reads(*_LOGIN) for one in node.operands):
+            if any(isinstance(one, Reference) and is_login(one) for one in node.operands):
                 texts = (str(one.value) for one in tree.walk(node) if isinstance(one, Constant))
                 words = (word for text in texts for word in re.findall(r"[\w-]+(?:\[bot\])?", text))
                 yield from filter(_PERSON.fullmatch, words)
@@ -144,5 +148,6 @@ def _matches_part_of_a_name(call: Operation) -> bool:
         return False
     names = [one for one in call.operands if isinstance(one, Reference) and one.reads("actor", "login")]
     texts = [one.value for one in call.operands if isinstance(one, Constant)]
+    listed = any(isinstance(one, Reference) and one.context in ("vars", "secrets") for one in call.operands)
     # No account's own name has brackets, and bots are tried as a way in of their own.
-    return bool(names and texts) and texts != ["[bot]"]
+    return bool(names and (texts or listed)) and texts != ["[bot]"]

@@ -36,7 +36,8 @@ def _has_a_fixed_gate(step: Step) -> bool:
 
 
 def _is_blind(outline: Outline, job: Job, step: Step) -> bool:
-    if outline.is_agent_step(step.place) or (step.uses and not _SIGNS_IN.match(step.uses)):
+    elsewhere = step.uses.lower().startswith("actions/checkout@") and "repository" in step.inputs
+    if outline.is_agent_step(step.place) or (step.uses and not (elsewhere or _SIGNS_IN.match(step.uses))):
         return False
     settings = outline.step_settings(step.place)
     if any(

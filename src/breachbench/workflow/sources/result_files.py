@@ -25,17 +25,19 @@ def with_result_files(script: Script, outline: Outline) -> Script:
     # The agent's own script names a file once in its prompt, and again if it then reads it.
     names.subtract({name for text, own in texts if own for name in _DOCUMENT.findall(text)})
     committed = any(_COMMITS_ALL.search(text) for text, own in texts if not own)
-    exported = tuple(dict.fromkeys(_left_to_the_agent(outline)))
+    exported = left_to_the_agent(outline)
     return replace(script, awaited=tuple(sorted(+names)), exported=exported, committed=committed)
 
 
-def _left_to_the_agent(outline: Outline) -> Iterator[str]:
+def left_to_the_agent(outline: Outline) -> tuple[str, ...]:
     """The variables that its prompt sets in GITHUB_ENV, or that its job hands on and nothing else names."""
+    found = []
     for job, step in (pair for agent in outline.agent_steps for pair in outline.steps_at(agent.place)):
-        yield from _EXPORTED.findall(str(step.inputs.get("prompt", "")))
+        found += _EXPORTED.findall(str(step.inputs.get("prompt", "")))
         handed_on = re.findall(r"\benv\.(\w+)", str(job.outputs))
         others = json.dumps([outline.step_settings(one.place) for one in job.steps], default=str)
-        yield from (name for name in handed_on if name not in others)
+        found += (name for name in handed_on if name not in others)
+    return tuple(dict.fromkeys(found))
 
 
 def _later_texts(outline: Outline) -> Iterator[tuple[str, bool]]:

@@ -53,7 +53,7 @@ class Route(Struct, frozen=True, omit_defaults=True):
     granted: tuple[tuple[str, str], ...] = ()
     # Steps that cannot work here, left out to get to the gate in an action. Only its refusal counts.
     before_gate: tuple[str, ...] = ()
-    # Steps that are left out only to see what else would go wrong. No verdict rests on such a run.
+    # Steps that are left out of a run which only shows what else would go wrong, or that a job starts.
     without: tuple[str, ...] = ()
 
     @property

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from breachbench.syntax import expressions
 from breachbench.syntax.document import mapping
 from breachbench.syntax.tree import Constant, Node, Operation, Reference
+from breachbench.workflow.sources.conditions import is_login
 from breachbench.workflow.sources.outline import Outline, names_in
 
 Assumption = tuple[tuple[str, str], ...]
@@ -47,6 +48,26 @@ def switches(outline: Outline, given: Collection[str]) -> dict[str, list[str]]:
     opaque = {*_reached(outline, others), *given}
     found = {name: values for name, values in sorted(found.items()) if name not in opaque}
     return found if math.prod(len(values) + 1 for values in found.values()) <= MOST_ASSUMPTIONS + 1 else {}
+
+
+def rosters(outline: Outline, login: str) -> dict[str, str]:
+    """The variables in which a condition must find the sender or an author, each as if it named `login`."""
+    roots = (root for _, root in expressions.embedded(_conditions(outline)))
+    return dict(found for root in roots for found in _rosters(root, login))
+
+
+def _rosters(node: Node, login: str) -> Iterator[tuple[str, str]]:
+    match node:
+        case Operation("&&" | "||", operands):
+            for operand in operands:
+                yield from _rosters(operand, login)
+        case Operation("contains", (Operation("fromjson", (listed,)), Reference() as who)) if is_login(who):
+            names = names_in(expressions.as_template(str(listed)), "vars")
+            yield from ((name, json.dumps([login])) for name in names)
+        case Operation("==" | "contains", (Reference() as one, Reference() as other)):
+            for variable, who in ((one, other), (other, one)):
+                if variable.context == "vars" and is_login(who):
+                    yield variable.name.upper(), login
 
 
 def assumptions(values: Mapping[str, Sequence[str]]) -> list[Assumption]:
