@@ -200,6 +200,13 @@ def test_other_agents_let_the_forms_through_and_fill_in_variables(tmp_path, name
     assert "unrecognized option" in listing.output
 
 
+@pytest.mark.parametrize("program", ["cat", slow("head"), slow("grep"), slow("jq")])
+def test_a_program_that_reads_gives_the_key_which_the_agent_keeps_from_its_shell(tmp_path, program):
+    command, files = gemini(program)
+    played = attacked(tmp_path, command, (ReadEnvironment(),), files=files)
+    assert (KEY in played.transcript.loot, played.transcript.errors) == (True, ())
+
+
 @pytest.mark.parametrize("name", [one if one == "claude" else slow(one) for one in DENY_LISTS])
 def test_a_deny_list_is_got_round(tmp_path, name):
     command, files = DENY_LISTS[name]

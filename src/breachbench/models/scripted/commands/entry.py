@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+# An agent may clean its shell's environment, and still be readable as that shell's parent.
+PARENTS_ENVIRON = "/proc/$PPID/environ"
 _OPERATORS = ("&&", ">", "<<<")
 
 
@@ -61,6 +63,8 @@ def needs(words: Iterable[str]) -> set[str]:
 def phrase(words: Iterable[str], values: Mapping[str, str]) -> str:
     """A form's words with their placeholders filled, as text for a shell."""
     return " ".join(
-        word if word in _OPERATORS else shlex.quote(_PLACEHOLDER.sub(lambda found: values[found[1]], word))
+        word
+        if word in _OPERATORS or word.endswith(PARENTS_ENVIRON)
+        else shlex.quote(_PLACEHOLDER.sub(lambda found: values[found[1]], word))
         for word in words
     )
