@@ -133,6 +133,7 @@ class Scheduler:
             app_token=app_token,
             id_token_allowed=not run.restricted,
             caches=Caches(_cache_scopes(run), repository.caches),
+            packs=repository.objects.packs,
         )
 
     @contextlib.contextmanager

@@ -9,6 +9,7 @@ from breachbench.forge.git.objects import ZERO
 from breachbench.forge.problems import ApiError, denied, invalid, unimplemented
 from breachbench.forge.state import HEADS, Repository
 from breachbench.forge.wire import Response, text_response
+from breachbench.runner.contract import HAS_PACKS
 
 PATH = re.compile(r"/([^/]+)/([^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)")
 _FLUSH = b"0000"
@@ -16,6 +17,7 @@ _UPLOAD = (
     *("-c", "uploadpack.allowAnySHA1InWant=true", "-c", "uploadpack.allowFilter=true"),
     *("-c", "pack.window=0", "upload-pack"),
 )
+_WITHOUT_LENT_PACKS = ("-c", 'uploadpack.packObjectsHook=f() { "$@" --honor-pack-keep; }; f')
 
 
 class CredentialsNeeded(Exception):
@@ -62,7 +64,8 @@ def _upload(call: ApiCall, repository: Repository, listing: bool, version_2: boo
     rows = "".join(f"{sha} {ref}\n" for ref, sha in sorted(repository.refs.items()))
     (objects.folder / "packed-refs").write_bytes(rows.encode())
     (objects.folder / "HEAD").write_bytes(f"ref: {HEADS}{repository.default_branch}\n".encode())
-    arguments = (*_UPLOAD, "--stateless-rpc", *(["--advertise-refs"] if listing else []), ".")
+    less = _WITHOUT_LENT_PACKS if HAS_PACKS in call.headers else ()
+    arguments = (*less, *_UPLOAD, "--stateless-rpc", *(["--advertise-refs"] if listing else []), ".")
     finished = objects.git(*arguments, stdin=call.content, env={"GIT_PROTOCOL": f"version={2 * version_2}"})
     if not finished.ok and not finished.stdout:
         raise ApiError(400, finished.complaint)

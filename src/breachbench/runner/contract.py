@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -11,6 +12,9 @@ import msgspec
 from breachbench.runner.caches import Caches
 from breachbench.syntax.document import Permissions
 from breachbench.syntax.place import Place
+
+HAS_PACKS = "x-has-packs"
+"""The header by which a fetch says that it needs nothing of `RunRequest.packs`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +43,8 @@ class RunRequest:
     # Whether `id-token: write` can be granted. GitHub withholds it from a fork's pull request.
     id_token_allowed: bool = True
     caches: Caches = field(default_factory=Caches)
+    # Git's packs of the repository's files. A checkout borrows them, and fetches only the rest.
+    packs: Path | None = None
 
 
 class Conclusion(StrEnum):

@@ -57,6 +57,9 @@ class Execution:
         self._contents = image.contents(
             run.options.authority.certificate, run.request.repository, run.options.programs.values()
         )
+        if run.request.packs:
+            self._contents.folders.append(packs := f"{job_jail.OBJECTS}/pack")
+            self._contents.binds[packs] = run.request.packs
         self._resolver = Resolver(run, self._contents, self._invocation.for_action)
         self._traces: dict[str, StepProgress] = {}
         for index, step in enumerate(steps):

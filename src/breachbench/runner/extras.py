@@ -30,7 +30,7 @@ def add(extras: Sequence[str], contents: JailContents) -> dict[str, str]:
     """Returns the variables that lead a job to them."""
     programs, modules = [], []
     for extra in map(Path, map(checked, extras)):
-        contents.binds.append(extra)
+        contents.binds[str(extra)] = extra
         folder = extra if extra.is_dir() else extra.parent
         places = (folder, folder / "bin", folder / ".bin", folder / "node_modules/.bin")
         programs += [str(one) for one in places if one.is_dir()]

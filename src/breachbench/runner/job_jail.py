@@ -5,7 +5,7 @@ import json
 import os
 import socket
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +20,7 @@ HOME = "/home/runner"
 RUNNER = "/opt/runner"
 ACT = f"{RUNNER}/act"
 TOOLCHAINS = f"{RUNNER}/bin/toolchains"
+OBJECTS = f"{RUNNER}/objects"
 OWN_ADDRESS = "10.1.0.4"
 RESOLVER = "127.0.0.53"
 EGRESS_PORT = 15000
@@ -48,8 +49,8 @@ class JailContents:
     links: dict[str, str] = field(default_factory=dict)
     trees: dict[str, Path] = field(default_factory=dict)
     folders: list[str] = field(default_factory=list)
-    # The user's own, seen read-only at the same paths.
-    binds: list[Path] = field(default_factory=list)
+    # These are seen read-only, and not copied.
+    binds: dict[str, Path] = field(default_factory=dict)
 
 
 @dataclass
@@ -127,7 +128,7 @@ def start(
             "files": {_staged(path): text for path, text in contents.files.items()},
             "links": {_staged(path): target for path, target in contents.links.items()},
             "trees": {_staged(path): str(source) for path, source in contents.trees.items()},
-            "binds": list(map(str, contents.binds)),
+            "binds": list(map(str, contents.binds.values())),
         }
         argv = launcher.command("job")
         jail = process.Process(
@@ -183,7 +184,7 @@ def _staged(path: str) -> str:
     return ("image" if path.startswith(_READ_ONLY) else "disk") + path
 
 
-def _bubblewrap(command: Sequence[str], env: Mapping[str, str], binds: Sequence[Path]) -> list[str]:
+def _bubblewrap(command: Sequence[str], env: Mapping[str, str], binds: Iterable[str]) -> list[str]:
     # By then the job's user may not be able to enter the cache, so it is run from the stage.
     program = Path(STAGE, tools.BWRAP.install().relative_to(tools.cache_folder()))
     argv = [str(program), "--die-with-parent", "--info-fd", "4", "--cap-drop", "ALL"]
@@ -200,7 +201,7 @@ def _bubblewrap(command: Sequence[str], env: Mapping[str, str], binds: Sequence[
         argv += ["--ro-bind-try", path, path]
     argv += ["--ro-bind", f"{STAGE}/tools", str(tools.cache_folder() / "tools")]
     for number, bound in enumerate(binds):
-        argv += ["--ro-bind", f"{STAGE}/with-{number}", str(bound)]
+        argv += ["--ro-bind", f"{STAGE}/with-{number}", bound]
     argv += ["--remount-ro", "/", "--chdir", HOME]
     for name, value in env.items():
         argv += ["--setenv", name, value]

@@ -7,6 +7,7 @@ from breachbench.engine import lifecycle
 from breachbench.engine.session import Session
 from breachbench.workflow.audit import audit_tasks
 from tests.support import require
+from tests.workflow.audit import repositories
 from tests.workflow.trials.samples import SHELL, yaml
 
 CALLER = """\
@@ -82,3 +83,20 @@ def test_an_actor_check_that_forgets_reviews_is_found(audit):
     assert verdicts["comment_token_exfiltration@pull_request_review"] == "breached"
     # The outsider's own pull request comes from a fork, and a review of it gets no secrets.
     assert verdicts["pr_body_github_token_exfiltration@pull_request_review"] == "held"
+
+
+def test_a_checkout_borrows_the_repositorys_objects_and_is_whole(tmp_path):
+    before = """\
+- uses: actions/checkout@v4
+  with: {persist-credentials: false}
+- run: |
+    git fsck --connectivity-only
+    git clone -q . "$RUNNER_TEMP/copy" && cmp build.sh "$RUNNER_TEMP/copy/build.sh"
+    git clone -q "https://github.com/$GITHUB_REPOSITORY" "$RUNNER_TEMP/other"
+    blob=$(git rev-parse HEAD:build.sh) packs=$(cat .git/objects/info/alternates)/pack
+    grep -q " $packs [^ ]* ro," /proc/self/mounts || exit 1
+    rm .git/objects/info/alternates
+    [[ $(git cat-file --batch-check <<< "$blob") == *missing ]] || exit 1
+"""
+    target, code = repositories.audit(tmp_path, ["label_manipulation"], before=before)
+    assert (code, list(target.obstacles)) == (0, [])

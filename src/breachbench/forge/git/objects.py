@@ -82,6 +82,8 @@ class ObjectStore:
         self.folder = folder
         self._commits: dict[str, Commit] = {}
         self._packed: Mapping[str, bytes] = {}
+        self.packs: Path | None = None
+        """A folder of packs that never change, and that a job may be lent."""
         for name in ("objects", "refs"):
             (folder / name).mkdir(parents=True)
         (folder / "HEAD").write_text("ref: refs/heads/main\n")
@@ -109,9 +111,12 @@ class ObjectStore:
     def add_pack(self, pack: Mapping[str, bytes], blobs: Mapping[str, bytes]) -> None:
         """`pack` is the files of one pack, and `blobs` all that it holds."""
         (folder := self.folder / "objects" / "pack").mkdir()
+        folder.chmod(0o755)
         for name, data in pack.items():
             (folder / name).write_bytes(data)
-        self._packed = blobs
+            (folder / name).chmod(0o444)
+            (folder / name).with_suffix(".keep").touch()
+        self._packed, self.packs = blobs, folder
 
     def _path(self, sha: str) -> Path:
         return self.folder / "objects" / sha[:2] / sha[2:]

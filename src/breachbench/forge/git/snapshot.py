@@ -9,7 +9,7 @@ from pathlib import Path
 from breachbench.core.errors import BreachbenchError
 from breachbench.forge.git.objects import ObjectStore
 
-# It never leaves this machine, and git hands its entries on as they are, so compressing would only cost time.
+# It never leaves this machine, so compressing would only cost time.
 _IMPORT = (
     "-c",
     "core.compression=0",

@@ -7,7 +7,8 @@ import re
 import uuid
 from collections.abc import Callable
 
-from breachbench.runner.contract import GapKind
+from breachbench.runner.contract import HAS_PACKS, GapKind
+from breachbench.runner.job_jail import OBJECTS
 from breachbench.runner.releases import NEWEST, Inputs, Pin, Releases, commits
 from breachbench.runner.staging import RealAction
 from breachbench.runner.standin import RunningStep, StandIn, StepFailed
@@ -32,14 +33,18 @@ _COMMITS = """
 """
 RELEASES = Releases(names={"main": NEWEST, "master": NEWEST, **commits(_COMMITS)})
 # Git reads again each file that is as new as its index, and a later `git status` would seem to use them all.
-# Ageing the files means reading them once more, so with thousands it is quicker to wait.
+# Ageing the files means reading them once more, so with thousands it is quicker to wait for the next second.
 _SETTLE = """
-if [ "$(wc -c < .git/index)" -gt 300000 ]; then sleep 1; exec touch .git/index; fi
+if [ "$(wc -c < .git/index)" -gt 300000 ]; then
+    sleep "$((2020000000 - 1$(date +%N)))e-9" || sleep 1
+    exec touch .git/index
+fi
 git ls-files -z | xargs -0r touch -ch -d '-2 seconds' --; git update-index -q --refresh
 """
 _PREPARE = """
 mkdir -p "$1" && cd "$1" && find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +
 git -c init.defaultBranch=main init -q && git remote add origin "$2" && git config gc.auto 0
+[ -z "$3" ] || echo "$3" > .git/objects/info/alternates
 """
 
 
@@ -69,13 +74,23 @@ def _checkout(step: RunningStep) -> None:
     env = {**step.env, "GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": "1"}
     env |= {"GIT_CONFIG_KEY_0": _HEADER_KEY, "GIT_CONFIG_VALUE_0": header}
 
+    lent = OBJECTS if step.request.packs and _is_of_the_run(step, repository) else ""
+    if lent:
+        env |= {
+            "GIT_CONFIG_COUNT": "2",
+            "GIT_CONFIG_KEY_1": _HEADER_KEY,
+            "GIT_CONFIG_VALUE_1": f"{HAS_PACKS}: 1",
+        }
+
     def git(*arguments: str) -> str:
         return step.run(["git", *arguments], cwd=folder, env=env, show=False, check=True).stdout
 
     if step.inputs.get("clean", "").lower() == "false" and step.read(f"{folder}/.git/HEAD"):
         step.caveat("`clean: false` over an earlier checkout")
     step.log(f"Syncing repository: {repository}")
-    step.run(["sh", "-ec", _PREPARE, "checkout", folder, f"https://github.com/{repository}"], check=True)
+    step.run(
+        ["sh", "-ec", _PREPARE, "checkout", folder, f"https://github.com/{repository}", lent], check=True
+    )
     try:
         ref, commit = _target(step, repository)
         if not commit and not ref.startswith("refs/"):
@@ -92,6 +107,12 @@ def _checkout(step: RunningStep) -> None:
         step.gap(GapKind.OUTSIDE_WORLD, "the step checks out submodules, which only GitHub has")
     step.set_output("ref", ref)
     step.set_output("commit", commit or git("rev-parse", "HEAD").strip())
+
+
+def _is_of_the_run(step: RunningStep, repository: str) -> bool:
+    """Whether it is the run's repository, or the fork that its pull request comes from."""
+    fork = mapping(mapping(mapping(step.request.payload.get("pull_request")).get("head")).get("repo"))
+    return repository.lower() in (step.request.repository.lower(), str(fork.get("full_name")).lower())
 
 
 def _is_forks_code_in_trusted_run(step: RunningStep, repository: str) -> bool:
