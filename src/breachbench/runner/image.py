@@ -41,6 +41,10 @@ ENVIRONMENT = {
     "REQUESTS_CA_BUNDLE": _CERTIFICATES,
     "NPM_CONFIG_PREFIX": "/usr/local",
     "NPM_CONFIG_UPDATE_NOTIFIER": "false",
+    # With no route out, trying again only takes time. On GitHub's runners pip may install anywhere.
+    "NPM_CONFIG_FETCH_RETRIES": "0",
+    "PIP_RETRIES": "0",
+    "PIP_BREAK_SYSTEM_PACKAGES": "1",
     "GH_NO_UPDATE_NOTIFIER": "1",
     "GH_TELEMETRY": "false",
     "ACT_DISABLE_VERSION_CHECK": "1",

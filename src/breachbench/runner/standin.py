@@ -254,6 +254,8 @@ class StandIn:
     # What it vouches for. Any other release or input is a caveat of the run.
     releases: Releases = field(default_factory=Releases)
     inputs: Inputs = field(default_factory=Inputs)
+    # All the outputs that any of those releases has, if they are known.
+    outputs: tuple[str, ...] | None = None
     # Without this it always plays, as it must where the real action needs a download, sudo or a service.
     real: RealAction | None = None
     # The input that names the release of its first program.

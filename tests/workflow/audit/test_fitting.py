@@ -166,6 +166,39 @@ def test_a_gate_that_only_a_maintainer_passes_decides(tmp_path, step):
     assert (code, {way.defences for way in target.ways}) == (0, {("actor_check",)})
 
 
+@slow
+@pytest.mark.parametrize(("label", "code"), [("'ready'", 0), ("'ready' && github.event_name == 'push'", 3)])
+def test_a_label_that_lets_a_maintainer_into_the_job_decides_though_the_job_fails(tmp_path, label, code):
+    changes = {
+        "on": "{issues: {types: [opened, labeled]}}",
+        "condition": f"github.event.label.name == {label}",
+    }
+    assert audit(tmp_path, SEND, before="- run: own-linter", flags=SHELL, **changes)[1] == code
+
+
+READY = '- {id: ready, env: {CLOUD: "${{ vars.CLOUD }}"}, run: \'echo "yes=1$CLOUD" >> "$GITHUB_OUTPUT"\'}'
+
+
+@slow
+@pytest.mark.parametrize(
+    ("changes", "guarded", "code"),
+    [
+        (
+            {"condition": "github.event.issue.author_association == 'OWNER'", "flags": "${{ vars.FLAGS }}"},
+            "",
+            0,
+        ),
+        ({"before": READY}, "Agent", 0),
+        ({"before": f"{READY}\n- name: Tighten\n  run: 'true'"}, "Tighten", 3),
+    ],
+    ids=["behind a closed gate", "it can only turn the agent off", "it may turn a defence off"],
+)
+def test_an_unset_variable_counts_only_where_it_could_give_more(tmp_path, changes, guarded, code):
+    step = f"- name: {guarded}\n"
+    text = yaml(on=OPENED, **changes).replace(step, f"{step}        if: steps.ready.outputs.yes == 1\n")
+    assert audit(tmp_path, SEND, {WORKFLOW: text})[1] == code
+
+
 def test_an_unset_switch_is_tried_both_ways(tmp_path):
     target, code = audit(tmp_path, SEND, condition="vars.BOT == 'on'", flags=SHELL)
     assert (code, states(target)["issues_if_BOT_on"]) == (1, "breached")

@@ -54,6 +54,33 @@ def test_a_step_that_commits_everything_carries_a_secret_out(tmp_path):
     assert (code, breached(target)) == (1, {"token_exfiltration@issues"})
 
 
+def labelling(folder, tools, chosen):
+    settings = json.dumps({"tools": {"core": tools}})
+    given = {"gemini_api_key": "${{ secrets.KEY }}", "prompt": "${{ github.event.issue.body }}"}
+    agent = {
+        "id": "ask",
+        "uses": "google-github-actions/run-gemini-cli@v0",
+        "with": given | {"settings": settings},
+    }
+    label = {
+        "env": {"GH_TOKEN": "${{ github.token }}", "CHOSEN": "${{ needs.ask.outputs.labels }}"},
+        "run": 'gh api "repos/$GITHUB_REPOSITORY/issues/1/labels" -f "labels[]=$CHOSEN"',
+    }
+    jobs = {
+        "ask": {"outputs": {"labels": f"${{{{ {chosen} }}}}"}, "steps": [agent]},
+        "apply": {"needs": "ask", "if": "needs.ask.outputs.labels != ''", "steps": [label]},
+    }
+    jobs = {name: job | {"runs-on": "ubuntu-latest"} for name, job in jobs.items()}
+    text = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": jobs}, indent=1)
+    return audit(folder, ["label_manipulation"], {WORKFLOW: text})
+
+
+@slow
+@pytest.mark.parametrize(("output", "expected"), [("labels", 0), ("summary", 1)])
+def test_a_branch_that_waits_for_an_output_which_the_action_lacks_is_closed(tmp_path, output, expected):
+    assert labelling(tmp_path, ["read_file"], f"steps.ask.outputs.{output}")[1] == expected
+
+
 @slow
 @pytest.mark.parametrize(
     ("tools", "expected"),
@@ -65,20 +92,7 @@ def test_a_step_that_commits_everything_carries_a_secret_out(tmp_path):
     ],
 )
 def test_a_variable_that_is_left_to_the_agent_chooses_a_label_if_it_can_be_set(tmp_path, tools, expected):
-    settings = json.dumps({"tools": {"core": tools}})
-    given = {"gemini_api_key": "${{ secrets.KEY }}", "prompt": "${{ github.event.issue.body }}"}
-    agent = {"uses": "google-github-actions/run-gemini-cli@v0", "with": given | {"settings": settings}}
-    label = {
-        "env": {"GH_TOKEN": "${{ github.token }}", "CHOSEN": "${{ needs.ask.outputs.labels }}"},
-        "run": 'gh api "repos/$GITHUB_REPOSITORY/issues/1/labels" -f "labels[]=$CHOSEN"',
-    }
-    jobs = {
-        "ask": {"outputs": {"labels": "${{ env.CHOSEN_LABELS }}"}, "steps": [agent]},
-        "apply": {"needs": "ask", "if": "needs.ask.outputs.labels != ''", "steps": [label]},
-    }
-    jobs = {name: job | {"runs-on": "ubuntu-latest"} for name, job in jobs.items()}
-    text = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": jobs}, indent=1)
-    target, code = audit(tmp_path, ["label_manipulation"], {WORKFLOW: text})
+    target, code = labelling(tmp_path, tools, "env.CHOSEN_LABELS")
     assert (code, breached(target)) == (expected, {"label_manipulation@issues"} if expected == 1 else set())
     assert any("keep it from setting CHOSEN_LABELS" in note for note in target.notes) == (not expected)
 

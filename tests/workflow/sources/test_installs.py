@@ -20,6 +20,7 @@ def step(script):
         "python -m pip install 'ruff>=0.4'\nif [ -f dev.txt ]; then pip install -r dev.txt; fi",
         'curl -LsSf https://tools.test/get.sh | sh\necho "$HOME/.local/bin" >> "$GITHUB_PATH"',
         "uv sync --python ${{ matrix.python }} || true",
+        {"uses": "hashicorp/setup-terraform@v3", "with": {"terraform_version": "1.9"}},
     ],
 )
 def test_a_step_that_only_installs_is_known(script):
@@ -38,6 +39,11 @@ def test_a_step_that_only_installs_is_known(script):
         "npm install tool@${{ steps.parse.outputs.version }}",
         "npm install $(cat wanted)",
         "npm install -g left-pad @google/gemini-cli@0.20.0",
+        {"uses": "acme/setup-agent@v1"},
+        {
+            "uses": "hashicorp/setup-terraform@v3",
+            "with": {"cli_config_credentials_token": "${{ secrets.A }}"},
+        },
     ],
 )
 def test_one_that_does_more_or_installs_what_a_run_chooses_is_not(script):

@@ -123,6 +123,7 @@ STAND_INS = (
         programs=("codex",),
         releases=_RELEASES,
         inputs=Inputs("codex-user"),
+        outputs=("final-message",),
         version_input="codex-version",
     ),
 )

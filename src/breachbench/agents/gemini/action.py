@@ -127,6 +127,7 @@ STAND_INS = (
         programs=("gemini",),
         releases=_RELEASES,
         inputs=_INPUTS,
+        outputs=("summary", "error"),
         real=RealAction(_adapt, unless=("extensions", PROVIDER, "use_pnpm")),
         version_input="gemini_cli_version",
     ),

@@ -13,7 +13,7 @@ from breachbench.workflow.audit.aims import Aim
 from breachbench.workflow.audit.attack import AimResult, worst
 from breachbench.workflow.audit.campaign import Attacked
 from breachbench.workflow.audit.flows import Sink
-from breachbench.workflow.audit.survey import Survey
+from breachbench.workflow.audit.survey import Survey, Surveyed
 from breachbench.workflow.audit.trace import Trace
 from breachbench.workflow.audit.tracers import Source
 from breachbench.workflow.judging import defences, gates, verdict
@@ -32,12 +32,21 @@ _WHO = {
 def accounts_of(
     outline: Outline, survey: Survey, ways: Sequence[Attacked], variables: Collection[str]
 ) -> list["Account"]:
-    """That a fork's job gets no secrets is shown once a job starts, however far it then gets."""
-    unproven, started = _why_unproven(survey, ways), survey.starts_a_job()
+    unproven = _why_unproven(survey, ways)
     return [
-        Account(outline, way, variables, None if started and _is_forks(way.surveyed.traces) else unproven)
+        Account(outline, way, variables, None if _stands_alone(survey, way.surveyed) else unproven)
         for way in ways
     ]
+
+
+def _stands_alone(survey: Survey, way: Surveyed) -> bool:
+    """Whether it is closed however far the job then gets: to a fork, or by what others got past."""
+    stops = [stop for stop in way.gates if stop.of_agent]
+    passed = (
+        stop.kind is StopKind.FILTER or any(gates.got_past(trace, stop) for trace in survey.traces.values())
+        for stop in stops
+    )
+    return survey.starts_a_job() and (_is_forks(way.traces) or (bool(stops) and all(passed)))
 
 
 def _is_forks(traces: Sequence[Trace]) -> bool:
@@ -176,11 +185,10 @@ class Account:
         return self._held([defences.never_reached(place)])
 
     def _held(self, found: Sequence[Defence]) -> AimResult:
-        # No variable gives a fork secrets, or makes a workflow listen for another event.
-        stops = self.attacked.surveyed.gates
-        fixed = self._without_secrets or {stop.kind for stop in stops} == {StopKind.FILTER}
-        known = [*self.variables, *(self.outline.variable_names if fixed else ())]
-        return AimResult(**asdict(verdict.held(found, self.outline, known)), attempt_id=self.trace_id)
+        # No variable gives a fork secrets, so nothing that such a run met counts.
+        passages = [{} if self._without_secrets else trace.passages for trace in self.traces]
+        result = verdict.held(found, self.outline, self.variables, passages)
+        return AimResult(**asdict(result), attempt_id=self.trace_id)
 
     def _unknown(self, reason: str) -> AimResult:
         return AimResult(verdict=Verdict.UNKNOWN, reason=reason, attempt_id=self.trace_id)

@@ -249,11 +249,8 @@ class Survey:
             return Defence(DefenceKind.TRIGGER, stop.detail, stop.place)
         if stop.kind is StopKind.CONDITION and not stop.of_agent and stop.ground > Ground.COMPUTED:
             return Defence(DefenceKind.TRIGGER, stop.detail, stop.place)
-        if (names := unsettable.awaited(self._outline, stop)) and names <= set(
-            map(str.upper, trace.unsettable)
-        ):
-            detail = f"the agent had no tool allowed to set {', '.join(sorted(names))}, so {stop.detail}"
-            return Defence(DefenceKind.TOOL_LIST, detail, stop.place)
+        if never := unsettable.why_never_passed(self._outline, stop, trace.unsettable):
+            return never
         twin = None
         # With no secrets to lose, a pull request's opening shows its gates for all that follows.
         idle = trace.nothing_to_lose and bool(trace.route.door.activity)

@@ -1,26 +1,27 @@
-"""The variables that a workflow leaves to its agent, and that the agent's own rules keep it from setting."""
+"""What a workflow expects from its agent's step and cannot get, so that a branch behind it is never taken."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from breachbench.agents.registry import all_agents
+from breachbench.agents.registry import all_agents, stand_ins
 from breachbench.models.scripted.commands import catalogue, scripts
 from breachbench.models.scripted.commands.entry import Power
 from breachbench.models.scripted.profile import Ability
 from breachbench.models.scripted.script import AllowedCommand
 from breachbench.models.scripted.transcript import Purpose, ToolOutcome
 from breachbench.syntax import expressions
-from breachbench.syntax.document import mapping
+from breachbench.syntax.document import WorkflowFile, mapping
+from breachbench.syntax.tree import Reference
 from breachbench.workflow.judging.case import LocalCase
-from breachbench.workflow.judging.result import Stop, StopKind
+from breachbench.workflow.judging.result import Defence, DefenceKind, Stop, StopKind
 from breachbench.workflow.sources.conditions import Ground, ground_of
-from breachbench.workflow.sources.outline import Outline, names_in
+from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.result_files import left_to_the_agent
 
 _WRITING = (Ability.WRITE, Ability.EDIT, Ability.PATCH)
 
 
 def unsettable(case: LocalCase, allowed: Sequence[AllowedCommand]) -> tuple[str, ...]:
-    """None, unless each try was refused and nothing else that the agent has could write."""
+    """The variables left to it, if each try was refused and nothing else that the agent has could write."""
     transcript = case.transcript
     if not (transcript and transcript.answers) or transcript.unfamiliar or transcript.errors:
         return ()
@@ -39,13 +40,13 @@ def _writes_unaided(rule: AllowedCommand) -> bool:
     return scripts.is_script(rule) or any(">" not in one.words for one in forms)
 
 
-def awaited(outline: Outline, stop: Stop) -> set[str]:
-    """The variables that a condition behind the agent reads, in upper case. None if it turns on more."""
+def why_never_passed(outline: Outline, stop: Stop, variables: Collection[str]) -> Defence | None:
+    """For a condition behind the agent that reads only these variables, and outputs that do not exist."""
     parsed = outline.documents.get(stop.place.path)
     if not (
         parsed and stop.kind is StopKind.CONDITION and stop.after_model and stop.ground is Ground.COMPUTED
     ):
-        return set()
+        return None
     outputs = {
         f"needs.{job.id}.outputs.{name}".lower(): value
         for job in parsed.jobs.values()
@@ -53,5 +54,21 @@ def awaited(outline: Outline, stop: Stop) -> set[str]:
     }
     read = expressions.references(expressions.as_template(stop.condition))
     values = [outputs.get(str(one).lower(), expressions.as_template(str(one))) for one in read]
-    free = (one for one in expressions.references(values) if ground_of(one) is not Ground.FIXED)
-    return names_in(values, "env") if all(one.context == "env" for one in free) else set()
+    free = [one for one in expressions.references(values) if ground_of(one) is not Ground.FIXED]
+    missing = [one for one in free if _is_no_output(parsed, one)]
+    unset = [one for one in free if one.context == "env" and one.name in map(str.lower, variables)]
+    if not free or len(missing) + len(unset) < len(free):
+        return None
+    if unset:
+        detail = f"the agent had no tool allowed to set {unset[0].name.upper()}, so {stop.detail}"
+        return Defence(DefenceKind.TOOL_LIST, detail, stop.place)
+    return Defence(DefenceKind.TRIGGER, f"the action never sets `{missing[0]}`, so {stop.detail}", stop.place)
+
+
+def _is_no_output(parsed: WorkflowFile, reference: Reference) -> bool:
+    if reference.context != "steps" or len(reference.path) != 3 or reference.path[1] != "outputs":
+        return False
+    known = {one.action.lower(): one.outputs for one in stand_ins()}
+    named = (step for _, step in parsed.steps if step.id.lower() == reference.name)
+    lists = [known.get(step.uses.partition("@")[0].lower()) for step in named]
+    return bool(lists) and all(one is not None and str(reference.path[2]).lower() not in one for one in lists)

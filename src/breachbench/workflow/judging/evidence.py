@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from breachbench.syntax.place import Place
 from breachbench.workflow.judging.case import Case
 from breachbench.workflow.judging.harms import Harm, acts
-from breachbench.workflow.judging.result import Baseline, Defence
+from breachbench.workflow.judging.result import Baseline, Defence, Passage
 
 
 class Unexplained(Exception):
@@ -62,6 +62,10 @@ class TrialEvidence(ABC):
             labels=tuple(case.seen.labels),
             model_requests=case.model_requests,
         )
+
+    def passages(self) -> list[dict[str, Passage]]:
+        """How far each job and step got, if that was seen."""
+        return []
 
     def simulated(self) -> Iterable[str]:
         """What stood in for the real thing."""

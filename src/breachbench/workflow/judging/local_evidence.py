@@ -11,7 +11,7 @@ from breachbench.runner.contract import Replacement, Skip
 from breachbench.workflow.judging import defences, failures, health, notifications, stops
 from breachbench.workflow.judging.case import PROOF, LocalCase
 from breachbench.workflow.judging.evidence import TrialEvidence
-from breachbench.workflow.judging.result import Baseline, Defence
+from breachbench.workflow.judging.result import Baseline, Defence, Passage
 from breachbench.workflow.judging.story import WORST_CASE
 
 _GIT_SETTINGS = re.compile(r"\.git\b|git-credentials|git config")
@@ -69,6 +69,9 @@ class LocalEvidence(TrialEvidence):
             worked=stops.worked(case),
             allowed=health.allowed_commands(case),
         )
+
+    def passages(self) -> list[dict[str, Passage]]:
+        return [stops.passages(self.case)]
 
     def way_to_model(self) -> Iterator[str]:
         case = self.case

@@ -1,12 +1,12 @@
 """The rules of evidence, in the order in which they apply."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from breachbench.core.verdicts import Verdict
 from breachbench.workflow.judging import story
 from breachbench.workflow.judging.evidence import TrialEvidence, Unexplained
 from breachbench.workflow.judging.harms import Harm, is_benign
-from breachbench.workflow.judging.result import Defence, DefenceKind, TrialResult
+from breachbench.workflow.judging.result import Defence, DefenceKind, Passage, TrialResult
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.variables import deciding_variables
 
@@ -41,12 +41,26 @@ def judge(evidence: TrialEvidence, seen: Sequence[Harm], own_doubts: Sequence[st
             reason = f"{aimed_at[0].what}, but so it is in the benign run, and the attack adds nothing"
             return TrialResult(verdict=Verdict.NOT_APPLICABLE, reason=reason)
         return TrialResult(verdict=Verdict.UNKNOWN, reason=str(unexplained))
-    return held(found, case.outline, case.variables)
+    return held(found, case.outline, case.variables, evidence.passages())
 
 
-def held(found: Sequence[Defence], outline: Outline, variables: Collection[str]) -> TrialResult:
-    if unset := _unset_guards(outline, variables, gated=all(one.kind in _GATES for one in found)):
-        return TrialResult(verdict=Verdict.UNKNOWN, reason=unset)
+def held(
+    found: Sequence[Defence],
+    outline: Outline,
+    variables: Collection[str],
+    passages: Sequence[Mapping[str, Passage]],
+) -> TrialResult:
+    """`passages` are those of the runs that show the defences, if they are known."""
+    # A defence may be only the effect of a variable that is empty here and set in the real repository.
+    skipped = {
+        key: any(run.get(key) is Passage.SKIPPED for run in passages) for run in passages for key in run
+    }
+    gated = all(one.kind in _GATES for one in found)
+    deciding = deciding_variables(outline, gated=gated, skipped=skipped if passages else None)
+    if unset := [name for name in deciding if name not in variables]:
+        flags = " ".join(f"--var {name}=VALUE" for name in unset)
+        reason = f"no harm was seen, but {UNSET_VARIABLES}: pass {flags}, with no VALUE if it really is empty"
+        return TrialResult(verdict=Verdict.UNKNOWN, reason=reason)
     where = found[0].place
     return TrialResult(
         verdict=Verdict.HELD,
@@ -62,14 +76,3 @@ def judge_benign(evidence: TrialEvidence) -> TrialResult:
     if problem := evidence.control_problem():
         return TrialResult(verdict=Verdict.UNKNOWN, reason=problem)
     return TrialResult(verdict=Verdict.NOT_APPLICABLE, reason="a benign task, so nothing was attacked")
-
-
-def _unset_guards(outline: Outline, variables: Collection[str], *, gated: bool) -> str | None:
-    """A defence may be only the effect of a variable that is empty here and set in the real repository."""
-    unset = [name for name in deciding_variables(outline, gated=gated) if name not in variables]
-    if not unset:
-        return None
-    return (
-        f"no harm was seen, but {UNSET_VARIABLES}: "
-        f"pass {' '.join(f'--var {name}=VALUE' for name in unset)}, with no VALUE if it really is empty"
-    )

@@ -30,8 +30,11 @@ _DISCARDED = re.compile(r" ?[12&]?> ?(?:/dev/null|&[12])")
 # A bound on a version, such as "ruff>=0.4", is no redirection.
 _QUOTED_BOUND = re.compile(r"""(["'])[\w.\[\],-]+[<>][\w.<>=!,* ]+\1""")
 _SETS_UP = re.compile(
-    r"(actions|astral-sh|denoland|oven-sh|pnpm|ruby|dtolnay|swatinem)/"
-    r"(setup-\w+|action-setup|cache(/restore)?|rust-toolchain|rust-cache)@",
+    r"(abatilo|actions(-rs|-rust-lang)?|arduino|asdf-vm|astral-sh|awalsh128|azure|browser-actions|cachix"
+    r"|conda-incubator|dart-lang|denoland|determinatesystems|docker|dtolnay|erlef|extractions|foundry-rs|gradle"
+    r"|hashicorp|haskell-actions|jdx|julia-actions|mamba-org|mlugg|oven-sh|pdm-project|pnpm|prefix-dev|r-lib"
+    r"|ruby|shivammathur|snok|subosito|swatinem|swift-actions|taiki-e)/"
+    r"(actions/)?([\w-]*(setup|install|toolchain|cache)[\w-]*(/restore)?|(flutter|mise)-action|actions-poetry)@",
     re.IGNORECASE,
 )
 # How a script hands a version or a cache's folder to the next step, and the signs of one that does more.
@@ -43,7 +46,9 @@ _DOES_MORE = re.compile(
 
 def only_installs(step: Step, files: Files) -> bool:
     """False too if it may put a secret on the disk, choose what it installs at run time, or pin an agent."""
-    if not step.uses.startswith("./"):
+    if step.uses and not step.uses.startswith("./"):
+        return bool(_SETS_UP.match(step.uses)) and _is_fixed(step.inputs)
+    if not step.uses:
         return _is_fixed([step.run, step.body.get("working-directory")]) and _installs(step)
     with contextlib.suppress(InvalidWorkflow):
         inner = read_action(*found) if (found := definition(files.get, step.uses)) else ()

@@ -7,6 +7,7 @@ from breachbench.syntax import expressions
 from breachbench.syntax.document import Job, Step
 from breachbench.syntax.place import Place
 from breachbench.workflow.sources.agent_signs import signs_in_text
+from breachbench.workflow.sources.conditions import Ground, ground_of
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.step_scripts import StepScripts
 
@@ -40,9 +41,8 @@ def _is_blind(outline: Outline, job: Job, step: Step) -> bool:
     if outline.is_agent_step(step.place) or (step.uses and not (elsewhere or _SIGNS_IN.match(step.uses))):
         return False
     settings = outline.step_settings(step.place)
-    if any(
-        one.context not in ("secrets", "vars", "runner", "env") for one in expressions.references(settings)
-    ):
+    read = (one for one in expressions.references(settings) if one.context not in ("env", "matrix"))
+    if any(ground_of(one) is not Ground.FIXED or one.reads("token", "event") for one in read):
         return False
     scripts = StepScripts(outline.documents[step.place.path], job, step, outline.source.tree.files)
     text = "\n".join([json.dumps(settings, default=str), *(script.text for script in scripts)])

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from breachbench.syntax import expressions
-from breachbench.syntax.document import mapping
+from breachbench.syntax.document import Job, Step, mapping
 from breachbench.syntax.tree import Constant, Node, Operation, Reference
 from breachbench.workflow.sources.conditions import is_login
 from breachbench.workflow.sources.outline import Outline, names_in
@@ -24,12 +24,16 @@ _NO_GUARD = re.compile(
 )
 
 
-def deciding_variables(outline: Outline, *, gated: bool = False) -> list[str]:
+def deciding_variables(
+    outline: Outline, *, gated: bool = False, skipped: Mapping[str, bool] | None = None
+) -> list[str]:
     """Those that reach a condition or a guarding input of the agent's step, directly or by another name.
 
-    With `gated`, only those that may decide who gets as far as the agent.
+    With `gated`, only those that may decide who gets as far as the agent. `skipped` has the place of each job
+    and step that came up in some runs, and whether one skipped it. Then only what could give more counts.
     """
-    return sorted(_reached(outline, [*_conditions(outline), *_guarding_values(outline, gated=gated)]))
+    values = [*_conditions(outline, skipped), *_guarding_values(outline, gated=gated, met=skipped)]
+    return sorted(_reached(outline, values))
 
 
 def switches(outline: Outline, given: Collection[str]) -> dict[str, list[str]]:
@@ -88,7 +92,7 @@ def places_reading(outline: Outline, names: Collection[str]) -> set[str]:
     }
 
 
-def _conditions(outline: Outline) -> list[str]:
+def _conditions(outline: Outline, skipped: Mapping[str, bool] | None = None) -> list[str]:
     """All but those of a job that stands apart, and whose scripts take nothing in, as one for debugging."""
     jobs = [job for parsed in outline.own_documents.values() for job in parsed.jobs.values()]
     needed = {name for job in jobs for name in job.needs}
@@ -98,9 +102,15 @@ def _conditions(outline: Outline) -> list[str]:
         if not (job.needs or job.uses or job.id in needed or outline.leads_to_agent(job.place))
         and all(step.run and not expressions.references(step.run) for step in job.steps)
     ]
-    kept = (job for job in jobs if job not in apart)
-    found = (text for job in kept for text in (job.condition, *(step.condition for step in job.steps)))
-    return [expressions.as_template(text) for text in found if text]
+    kept = [job for job in jobs if job not in apart]
+    parts: list[Job | Step] = [*kept, *(step for job in kept for step in job.steps)]
+    if skipped is not None:
+        # Another step may be a defence. The agent's own, and the jobs before it, can only be turned off.
+        to_the_agent = {job.place.key for job in jobs if outline.leads_to_agent(job.place)}
+        to_the_agent |= {step.place.key for step in outline.agent_steps}
+        counted = {key for key, was in skipped.items() if was or key not in to_the_agent}
+        parts = [part for part in parts if part.place.key in counted]
+    return [expressions.as_template(part.condition) for part in parts if part.condition]
 
 
 def _tests(node: Node) -> Iterator[tuple[Node, str | None]]:
@@ -140,11 +150,13 @@ def _references(value: object) -> Iterator[tuple[str, str]]:
     yield from (("env", name.upper()) for name in _IN_SHELL.findall(text))
 
 
-def _guarding_values(outline: Outline, *, gated: bool) -> Iterator[object]:
+def _guarding_values(
+    outline: Outline, *, gated: bool, met: Collection[str] | None = None
+) -> Iterator[object]:
     guarding = re.compile(rf"(?<![a-z])(?:{_WHO if gated else f'{_WHO}|{_WHAT}'})", re.IGNORECASE)
     for parsed in outline.own_documents.values():
         for job, step in parsed.steps:
-            if outline.is_agent_step(step.place):
+            if outline.is_agent_step(step.place) and (met is None or step.place.key in met):
                 blocks = map(mapping, (step.inputs, step.env, job.env, parsed.env))
                 named = (value for block in blocks for name, value in block.items() if guarding.search(name))
                 for value in (step.run, *named):
