@@ -32,6 +32,7 @@ from breachbench.workflow.sources.workflows import (
     REPOSITORY,
     Metadata,
     WorkflowSource,
+    archive_of,
     is_workflow,
     is_yaml,
     root_of,
@@ -103,7 +104,7 @@ class _Folder:
         self._lone = root is None and not path.is_dir()
         rest, self._notes = _repository(root)
         self._rest = rest.files
-        self._archive = {REPOSITORY: rest.pack()} if rest.files else {}
+        self._archive = {REPOSITORY: archive_of(rest)} if rest.files else {}
         self._auditable = {
             name
             for name, parsed in self.parsed.items()

@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -24,13 +24,26 @@ METADATA = "metadata.json"
 # The rest of an audited repository. One archive keeps its modes and links, and its records small.
 REPOSITORY = "repository.tar.gz"
 
-_unpack_once, _unpacking = lru_cache(maxsize=1)(unpack), threading.Lock()
+# The last archive that was packed or unpacked, with its tree.
+_last: dict[bytes, Tree] = {}
+_unpacking = threading.Lock()
 
 
 def repository_in(archive: bytes) -> Tree:
     """Every attempt of an audit has the same archive, so all share one tree. Do not change it."""
     with _unpacking:
-        return _unpack_once(archive, REPOSITORY)
+        if archive not in _last:
+            _last.clear()
+            _last[archive] = unpack(archive, REPOSITORY)
+        return _last[archive]
+
+
+def archive_of(repository: Tree) -> bytes:
+    archive = repository.pack()
+    with _unpacking:
+        _last.clear()
+        _last[archive] = repository
+    return archive
 
 
 class Metadata(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):

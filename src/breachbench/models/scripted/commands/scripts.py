@@ -9,6 +9,7 @@ from breachbench.models.scripted.script import AllowedCommand
 
 MOST_SHAPES = 24
 _VALUE = "{value}"
+_NO_INTERPRETERS = {one.name.split()[0] for one in catalogue.ENTRIES if one not in programs.INTERPRETERS}
 _CASE = re.compile(r"""(?:^|\bin |;; )([\w"'| \t-]{1,200})\)""", re.MULTILINE)
 _QUOTED = re.compile(r"""(?:add_argument\(|add_parser\(|option\(|==? ?|case )["']([-a-z][\w-]{1,40})["']""")
 _GETOPTS = re.compile(r"""getopts +["']?([\w:]+)""")
@@ -32,8 +33,7 @@ _TOPICS = {
 def is_script(rule: AllowedCommand) -> bool:
     """Whether the rule runs the file whose text it has, as against handing it to a program such as `cat`."""
     program = catalogue.words_of(rule.prefix)[:1]
-    others = {entry.name.split()[0] for entry in catalogue.ENTRIES if entry not in programs.INTERPRETERS}
-    return rule.source is not None and bool(program) and program[0] not in others
+    return rule.source is not None and bool(program) and program[0] not in _NO_INTERPRETERS
 
 
 def shapes(source: str) -> list[tuple[str, ...]]:
