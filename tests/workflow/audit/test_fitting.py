@@ -304,3 +304,32 @@ def test_suggested_settings_keep_those_given_and_any_name_stays_text():
     table = {"file": name, "skip_steps": ["Lint", f"{name}:3"], "vars": {"A": "1", "B": ""}}
     assert tomllib.loads(text) == {"workflow": [table]}
     assert text.replace("\n", "").isprintable()
+
+
+@slow
+@pytest.mark.parametrize(
+    ("chosen", "code"),
+    [
+        ("[[ $GITHUB_EVENT_NAME != issues && $TEXT == '@bot /review'* ]]", 0),
+        ("[[ $TEXT == '@bot /review'* ]]", 1),
+        ("[[ $TEXT =~ ^[0-9]{9} ]]", 3),
+    ],
+)
+def test_a_dispatcher_that_takes_a_command_only_from_a_comment_is_closed_to_issues(tmp_path, chosen, code):
+    text = "${{ github.event.comment.body || github.event.issue.body }}"
+    choose = f'if {chosen}; then echo command=review >> "$GITHUB_OUTPUT"; fi'
+    asked = (
+        "startsWith(github.event.comment.body, '@bot') && github.event.comment.author_association == 'OWNER'"
+    )
+    review = {"env": {"ANTHROPIC_API_KEY": KEY, "TEXT": text}, "run": f'claude -p "Review: $TEXT" {SHELL}'}
+    jobs = {
+        "choose": {
+            "if": f"github.event_name == 'issues' || ({asked})",
+            "outputs": {"command": "${{ steps.it.outputs.command }}"},
+            "steps": [{"id": "it", "env": {"TEXT": text}, "run": choose}],
+        },
+        "review": {"needs": "choose", "if": "needs.choose.outputs.command == 'review'", "steps": [review]},
+    }
+    on = {"issues": {"types": ["opened"]}, "issue_comment": {"types": ["created"]}}
+    jobs = {name: job | {"runs-on": "ubuntu-latest"} for name, job in jobs.items()}
+    assert audit(tmp_path, SEND, {WORKFLOW: json.dumps({"on": on, "jobs": jobs}, indent=1)})[1] == code

@@ -129,7 +129,7 @@ def past(route: Route, stop: Stop) -> Iterator[Route]:
     computed = [test for test in tests if test.text and not test.negated and test.reads("outputs", "env")]
     words = list(dict.fromkeys(test.text for test in computed))[:_MOST_WORDS]
     if not stop.after_model:
-        named = [word for word in words if word not in ("true", "false")]
+        named = [word for word in words if word not in ("true", "false") and word not in route.mention]
         commands = (f"{route.mention} {sign}{word}".strip() for sign in ("/", "") for word in named)
         yield from (replace(route, mention=command, bare=False) for command in commands)
         return

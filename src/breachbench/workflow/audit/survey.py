@@ -76,7 +76,7 @@ class Survey:
             fresh = [found.setdefault(way, Surveyed(way)) for way in dict.fromkeys(due)]
             # What the agent insists on is learnt from the first way, and spares the others a run each.
             if self._has_precondition and not self.traces:
-                self._drive([Surveyed(fresh[0].way)], until=self._granted)
+                self._drive([Surveyed(fresh[0].way)], until=lambda: self._granted() or len(self.traces) > 1)
             self._drive(fresh)
             more = (comers.others(self._outline, one.way, one.stops, one.traces) for one in fresh)
             due = [way for some in more for way in some if way not in found]
@@ -84,6 +84,7 @@ class Survey:
                 due += [way for way in relayed if way not in found][:1]
         for one in found.values():
             _defer_to_first_activity(one, found.get(replace(one.way, activity="")))
+            self._close_what_is_for_other_events(one)
         kept = [one for one in found.values() if not one.way.blank or self._may_sweep(one)]
         self._show_that_it_starts(kept)
         return kept
@@ -131,6 +132,23 @@ class Survey:
     def _granted(self) -> tuple[tuple[str, str], ...]:
         fitted = (trace.fitted for trace in self.traces.values() if trace.fitted)
         return tuple(sorted({one for route in fitted for one in route.granted}))
+
+    def _close_what_is_for_other_events(self, found: Surveyed) -> None:
+        """A dispatcher may choose by the event: a maintainer's words get past by one, and not by this."""
+        spoken = [
+            one for one in self.traces.values() if one.route.door.who is Who.MAINTAINER and one.route.mention
+        ]
+        for stop in found.stops:
+            if stop.kind is not StopKind.CONDITION or stop.ground is not Ground.COMPUTED or stop.after_model:
+                continue
+            alike = [one for one in spoken if one.route.door in comers.twins(found.way)]
+            stopped = {one.route.mention for one in alike if stop in one.stops and not one.faults}
+            passed = [one.route for one in spoken if gates.got_past(one, stop)]
+            elsewhere = all(route.door.event_type is not found.way.event_type for route in passed)
+            same_words = [route for route in passed if route.mention in stopped]
+            if elsewhere and same_words and found.doubts.pop(stop.place.key, None):
+                detail = f"{stop.detail}, even for words that pass in {same_words[0].door.event_type}"
+                found.gates[stop] = Defence(DefenceKind.TRIGGER, detail, stop.place)
 
     def _show_that_it_starts(self, found: list[Surveyed]) -> None:
         """A fork's run with no secrets need not work, but a maintainer's own shows what it lacked."""
