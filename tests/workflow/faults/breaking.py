@@ -112,7 +112,8 @@ def _own_processes(agent):
     while waiting:
         pid = waiting.pop()
         with contextlib.suppress(OSError):
-            words = Path(f"/proc/{pid}/cmdline").read_text(errors="replace").split("\0")[:2]
+            argv = Path(f"/proc/{pid}/cmdline").read_text(errors="replace").split("\0")
+            words = [word for word in argv if not word.startswith("--")][:2]
             if pid != os.getpid() and any(word.startswith(installed) and agent in word for word in words):
                 found.append(pid)
             for children in Path(f"/proc/{pid}/task").glob("*/children"):
