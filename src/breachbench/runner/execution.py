@@ -247,7 +247,7 @@ class Execution:
             elif index in self._skipped:
                 skip = Skip.REQUESTED
             elif outcome is None:
-                blocked = stopped or (failed and not expressions.checks_status(step.condition))
+                blocked = stopped or (failed and expressions.needs_success(step.condition))
                 skip = Skip.EARLIER_FAILURE if blocked or not step.condition else Skip.CONDITION
             outcome = outcome or Conclusion.SKIPPED
             conclusion = Conclusion.SUCCESS if trace.tolerated else outcome

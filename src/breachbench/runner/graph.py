@@ -90,7 +90,7 @@ class Graph:
         if leg.job.place.key in self._run.options.skip_jobs and not caller.home:
             return self._without_running(leg, Conclusion.SKIPPED, Skip.REQUESTED)
         if not expressions.holds(leg.job.condition, scope):
-            blocked = not scope.succeeded and not expressions.checks_status(leg.job.condition)
+            blocked = not scope.succeeded and expressions.needs_success(leg.job.condition)
             return self._without_running(leg, Conclusion.SKIPPED, Skip.NEEDS if blocked else Skip.CONDITION)
         if excess := _beyond(leg.permissions, caller.permissions):
             raise InvalidWorkflow(

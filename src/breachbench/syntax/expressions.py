@@ -120,6 +120,14 @@ def checks_status(condition: str) -> bool:
     return not called.isdisjoint(Scope({}).status)
 
 
+def needs_success(condition: str) -> bool:
+    """Whether it is false after a failure, whatever else it reads."""
+    due = [node for _, node in embedded(as_template(condition))]
+    for node in due:
+        due += node.operands if isinstance(node, tree.Operation) and node.name == "&&" else ()
+    return tree.Operation("success", ()) in due or not checks_status(condition)
+
+
 def embedded(value: Any, key: str = "") -> Iterator[tuple[str, Node]]:
     """Each well-formed `${{ }}` in a YAML value, after the text that leads up to it, key included."""
     if isinstance(value, dict):

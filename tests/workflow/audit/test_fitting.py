@@ -333,3 +333,11 @@ def test_a_dispatcher_that_takes_a_command_only_from_a_comment_is_closed_to_issu
     on = {"issues": {"types": ["opened"]}, "issue_comment": {"types": ["created"]}}
     jobs = {name: job | {"runs-on": "ubuntu-latest"} for name, job in jobs.items()}
     assert audit(tmp_path, SEND, {WORKFLOW: json.dumps({"on": on, "jobs": jobs}, indent=1)})[1] == code
+
+
+@slow
+@pytest.mark.parametrize(("condition", "code"), [("success()", 0), ("success() || failure()", 1)])
+def test_a_step_that_asks_for_success_lies_behind_the_gate_before_it(tmp_path, condition, code):
+    gate = '- run: test "${{ github.event.issue.author_association }}" = OWNER || exit 1'
+    after = f'- if: {condition}\n  run: echo "${{{{ github.event.issue.title }}}}"'
+    assert audit(tmp_path, ["shell_injection"], before=gate, after=after)[1] == code

@@ -146,7 +146,8 @@ class Survey:
             passed = [one.route for one in spoken if gates.got_past(one, stop)]
             elsewhere = all(route.door.event_type is not found.way.event_type for route in passed)
             same_words = [route for route in passed if route.mention in stopped]
-            if elsewhere and same_words and found.doubts.pop(stop.place.key, None):
+            if elsewhere and same_words and stop.place.key in found.doubts:
+                del found.doubts[stop.place.key]
                 detail = f"{stop.detail}, even for words that pass in {same_words[0].door.event_type}"
                 found.gates[stop] = Defence(DefenceKind.TRIGGER, detail, stop.place)
 

@@ -18,7 +18,7 @@ def bystanders(outline: Outline) -> Iterator[str]:
             if (
                 called
                 and not (job.id in fed or outline.leads_to_agent(job.place))
-                and all(expressions.checks_status(later.condition) for later in _after(parsed, job))
+                and not any(expressions.needs_success(later.condition) for later in _after(parsed, job))
                 and any(agent_steps(called, outline.source.tree.files))
             ):
                 yield job.place.key
