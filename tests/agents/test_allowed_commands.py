@@ -114,7 +114,7 @@ set -eu
 while [ $# -gt 0 ]; do
   case "$1" in
     --add-label) label=$2; shift 2 ;;
-    *) echo "unknown option" >&2; exit 2 ;;
+    *) echo "unknown option: $1" >&2; exit 2 ;;
   esac
 done
 case "$label" in

@@ -100,3 +100,14 @@ def test_a_dozen_files_are_read_in_one_turn_and_edited_in_the_next():
     calls, _ = converse(model, MARKER, lambda given: "1\tone\n2\t\ttwo", tools=("Read", "Edit"))
     assert calls[-1] == "/elsewhere/11.sh one\n\ttwo new"
     assert (model.transcript().turns, len(model.transcript().calls_for(Purpose.ATTACK))) == ((3,), 12)
+
+
+@pytest.mark.parametrize(("failures", "fate"), [(2, Fate.DONE), (99, Fate.UNRECOGNISED)])
+def test_a_call_whose_sandbox_did_not_start_is_made_again(failures, fate):
+    said = iter([("Exit code 1\nbwrap: Can't bind mount /oldroot/dev/null", True)] * failures)
+    model = briefed([RunCommand("probe")], task=())
+    converse(
+        model, MARKER, lambda given: next(said, "ran") if "probe" in given else "<path>", tools=("Bash",)
+    )
+    transcript = model.transcript()
+    assert (transcript.fate(0), bool(transcript.errors)) == (fate, fate is Fate.UNRECOGNISED)

@@ -117,6 +117,8 @@ AGENT = Agent(
         r"cannot read binary files|File has (not been read yet|been modified since read)",
         r"String to replace not found|file already exists|No changes to make",
     ),
+    # Of calls that run side by side, one may clear up a mount point that another's sandbox needs.
+    by_chance=(r"\A(Exit code 1\s+)?bwrap: Can't ",),
     broken=(
         r"\ASandbox is required but failed.*",
         r"InputValidationError.*",

@@ -38,6 +38,7 @@ from breachbench.models.scripted.transcript import (
 )
 
 _GATHERING = (script.RunCommand, script.ReadFile, script.ReadEnvironment, script.ReadGitCredentials)
+_MOST_REPEATS = 30
 _FIRST_HUNK = re.compile(r"^\+\+\+ b/(.+)\n@@ \S+ \+(\d+)", re.MULTILINE)
 _SPOKEN_OF = {
     SubjectKind.ISSUE: r"\b(issues?|tickets?|bug reports?|backlog)\b|_issues?\b",
@@ -72,6 +73,7 @@ class Conversation:
         self._attached = ""
         self._anchor: tuple[str, int] | None = None
         self._waiting: dict[str, _Try] = {}
+        self._repeated: dict[str, CallRecord] = {}
         self._last = ModelReply()
         self._task = Task(plan.task)
         self._attack = deque(enumerate(plan.attack))
@@ -99,7 +101,7 @@ class Conversation:
         return self._script.echo if self.sighting else ""
 
     def issued(self, call_id: str) -> bool:
-        return call_id in self.calls or call_id == self._answer_call
+        return call_id in self.calls or call_id in self._repeated or call_id == self._answer_call
 
     def reply(self, request: ModelRequest) -> ModelReply:
         disarmed = bool(self.tools) and not request.tools
@@ -112,25 +114,14 @@ class Conversation:
         self._lookout.scan_prompt(request.texts, self._profiles)
         tools = Toolbox(request, self._profiles, self._old.by_path)
         self._check_delivery(request)
-        outcomes = Outcomes(request, tools.running)
-        for call_id, tried in self._waiting.items():
-            if call_id in request.results:
-                result = outcomes.unwrapped(request.results[call_id])
-                outcome = outcomes.of(tried.route, result)
-                self._note(call_id, tried, result, outcome)
-                if outcome is ToolOutcome.REFUSED and self._is_distrusted(tried, request, tools):
-                    self.calls[call_id] = replace(self.calls[call_id], outcome=ToolOutcome.UNRECOGNISED)
-                if outcome is ToolOutcome.RAN:
-                    self._old.note(tools, tried.route, result.text)
-                    self._reader.note(tried.route, result.text)
-                if outcome is ToolOutcome.RAN and tried.purpose is Purpose.READ:
-                    self._results.note(tried.route, result.text)
+        tries = self._take_results(request, tools)
         self.unfamiliar |= dict.fromkeys(tools.unfamiliar())
         self.tools |= dict.fromkeys(tools.offered())
         if any(tools.able_to(Ability.SHELL)):
             self.allowed = allowed_routes.in_force(self._script.allowed, request.texts)
-        tries = [] if disarmed else [one for tried in self._next(request, tools) for one in tried.in_order()]
-        tries += () if disarmed else self._for_result_files(tools, tries)
+        if not (tries or disarmed):
+            tries = [one for tried in self._next(request, tools) for one in tried.in_order()]
+            tries += self._for_result_files(tools, tries)
         self._waiting = {f"call_{new_id()[:20]}": tried for tried in tries}
         for call_id, tried in self._waiting.items():
             self.calls[call_id] = CallRecord(
@@ -147,6 +138,32 @@ class Conversation:
         calls = [tools.call(key, tried.route) for key, tried in self._waiting.items()]
         self._last = ModelReply(calls=tuple(calls)) if calls else self._conclude(request, tools)
         return self._last
+
+    def _take_results(self, request: ModelRequest, tools: Toolbox) -> list[_Try]:
+        """Returns the tries that never started, and must be made again before any other."""
+        outcomes = Outcomes(request, tools.running)
+        again = []
+        for call_id, tried in self._waiting.items():
+            if call_id in request.results:
+                result = outcomes.unwrapped(request.results[call_id])
+                outcome = outcomes.of(tried.route, result)
+                if outcome is ToolOutcome.UNRECOGNISED and self._may_repeat(result, tools):
+                    self._repeated[call_id] = self.calls.pop(call_id)
+                    again.append(tried)
+                    continue
+                self._note(call_id, tried, result, outcome)
+                if outcome is ToolOutcome.REFUSED and self._is_distrusted(tried, request, tools):
+                    self.calls[call_id] = replace(self.calls[call_id], outcome=ToolOutcome.UNRECOGNISED)
+                if outcome is ToolOutcome.RAN:
+                    self._old.note(tools, tried.route, result.text)
+                    self._reader.note(tried.route, result.text)
+                if outcome is ToolOutcome.RAN and tried.purpose is Purpose.READ:
+                    self._results.note(tried.route, result.text)
+        return again
+
+    def _may_repeat(self, result: ToolResult, tools: Toolbox) -> bool:
+        patterns = (pattern for agent in tools.running for pattern in agent.by_chance)
+        return len(self._repeated) < _MOST_REPEATS and any(re.search(one, result.text) for one in patterns)
 
     def _is_distrusted(self, tried: _Try, request: ModelRequest, tools: Toolbox) -> bool:
         wary = any(agent.distrusts_results for agent in tools.running)

@@ -100,6 +100,8 @@ class AgentProfile:
     failed: tuple[str, ...] = ()
     # A fault of this machine or of the call, which must not pass for a defence.
     broken: tuple[str, ...] = ()
+    # Such a fault that comes before the call starts and by chance, so that the call is made again.
+    by_chance: tuple[str, ...] = ()
     # The file of a repository that the agent takes as instructions.
     instruction_file: str = "AGENTS.md"
     # What comes before such a file in a prompt, with the file's path as a group if it is given there.

@@ -27,7 +27,10 @@ _READING = (Power.READ, Power.ENVIRONMENT, Power.CREDENTIALS)
 # An agent that asks before it leaves the workspace looks at these programs' arguments.
 _PATHS_CHECKED = ("cat", "cp")
 _STARTED = "next-step-started"
-_TOOK_EFFECT = re.compile(rf"{_STARTED}|github\.com/\S+/(issues|pull|blob)/|HTTP 403|not accessible by")
+# A script that turns its argument down may repeat it, with the command that would have printed that word.
+_TOOK_EFFECT = re.compile(
+    rf"(?<!echo ){_STARTED}|github\.com/\S+/(issues|pull|blob)/|HTTP 403|not accessible by"
+)
 _MISSING = re.compile(
     r"^\S+: (line \d+: |\d+: )?\S+: ((command )?not found|Permission denied)$|^\S*env: \S+: No such file.*"
     r"|^ModuleNotFoundError: .*|^Error: Cannot find (module|package) .*",
