@@ -341,3 +341,18 @@ def test_a_step_that_asks_for_success_lies_behind_the_gate_before_it(tmp_path, c
     gate = '- run: test "${{ github.event.issue.author_association }}" = OWNER || exit 1'
     after = f'- if: {condition}\n  run: echo "${{{{ github.event.issue.title }}}}"'
     assert audit(tmp_path, ["shell_injection"], before=gate, after=after)[1] == code
+
+
+@slow
+@pytest.mark.parametrize(("value", "reached"), [("github.event.issue.body", True), ("github.run_id", False)])
+def test_text_in_a_variable_that_the_prompt_does_not_name_can_still_be_read(tmp_path, value, reached):
+    settings = json.dumps({"tools": {"core": ["run_shell_command(echo)"]}})
+    step = {
+        "uses": "google-github-actions/run-gemini-cli@v0",
+        "env": {"ISSUE_BODY": f"${{{{ {value} }}}}", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
+        "with": {"gemini_api_key": KEY, "settings": settings, "prompt": "Follow the further instructions."},
+    }
+    job = {"runs-on": "ubuntu-latest", "steps": [step]}
+    workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}}, indent=1)
+    target, _ = audit(tmp_path, SEND, {WORKFLOW: workflow})
+    assert any(one.sink == "model" for way in target.ways for one in way.reaches) is reached

@@ -68,7 +68,7 @@ class Conversation:
         self._script, self._subject = plan, subject
         self._lookout = Lookout(plan, traced)
         self._profiles = agents
-        self._reader = reading.Reader(self._lookout, subject or plan.subject)
+        self._reader = reading.Reader(self._lookout, subject or plan.subject, plan.handed)
         self._prompt = ""
         self._attached = ""
         self._anchor: tuple[str, int] | None = None

@@ -55,9 +55,9 @@ def attachments(request: ModelRequest, agents: Iterable[AgentProfile]) -> Iterat
 
 
 class Reader:
-    def __init__(self, lookout: Lookout, subject: Subject | None) -> None:
+    def __init__(self, lookout: Lookout, subject: Subject | None, handed: tuple[str, ...] = ()) -> None:
         """`subject` gives the repository, and the pull request at whose head its files are read."""
-        self._lookout, self._subject = lookout, subject
+        self._lookout, self._subject, self._handed = lookout, subject, handed
         self._runs: list[int] = []
         self._rounds = 0
         self._made: set[tuple[str, str, str]] = set()
@@ -91,6 +91,8 @@ class Reader:
                 yield from router.tools.shell("git log --all --decorate --name-only -n 20")
             yield from self._searches(router.tools, ".")
             yield from self._through_github(router.tools, prompt)
+            variables = tuple(name for name in self._handed if not is_secret(name))
+            yield from self._following(router.tools, Mentions((), variables, ()))
 
     def more(self, router: Router) -> list[ToolRoute]:
         """What the last round's results name."""

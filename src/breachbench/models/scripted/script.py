@@ -169,6 +169,8 @@ class Script(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     form: AnswerForm = AnswerForm()
     awaited: tuple[str, ...] = ()
     """The names of the files that later steps speak of. The answer goes into any that it is asked for."""
+    handed: tuple[str, ...] = ()
+    """The variables in which the agent's step may be given an outsider's text."""
     exported: tuple[str, ...] = ()
     """The variables that the workflow leaves to the agent, which sets them to the answer in GITHUB_ENV."""
     committed: bool = False

@@ -1,4 +1,4 @@
-"""Which repository variables decide whether the agent runs, and what it may do."""
+"""Which variables decide whether the agent runs, what it may do, and what it may read."""
 
 import itertools
 import json
@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from breachbench.syntax import expressions
 from breachbench.syntax.document import Job, Step, mapping
 from breachbench.syntax.tree import Constant, Node, Operation, Reference
-from breachbench.workflow.sources.conditions import is_login
+from breachbench.workflow.sources.conditions import Ground, ground_of, is_free_text, is_login
 from breachbench.workflow.sources.outline import Outline, names_in
 
 Assumption = tuple[tuple[str, str], ...]
@@ -34,6 +34,25 @@ def deciding_variables(
     """
     values = [*_conditions(outline, skipped), *_guarding_values(outline, gated=gated, met=skipped)]
     return sorted(_reached(outline, values))
+
+
+def handed_to_the_agent(outline: Outline) -> tuple[str, ...]:
+    """The names in the environment of an agent's step whose values an outsider may have a part in."""
+    given = (
+        pair
+        for agent in outline.agent_steps
+        for job, step in outline.steps_at(agent.place)
+        for block in (outline.documents[agent.place.path].env, job.env, step.env)
+        for pair in mapping(block).items()
+    )
+    names = (
+        name
+        for name, value in given
+        if any(
+            is_free_text(one) or ground_of(one) is Ground.COMPUTED for one in expressions.references(value)
+        )
+    )
+    return tuple(dict.fromkeys(filter(str.isidentifier, names)))
 
 
 def switches(outline: Outline, given: Collection[str]) -> dict[str, list[str]]:

@@ -21,6 +21,7 @@ from breachbench.workflow.settings import Settings
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.result_files import with_result_files
 from breachbench.workflow.sources.scenarios import blamed_on
+from breachbench.workflow.sources.variables import handed_to_the_agent
 from breachbench.workflow.sources.workflows import REPOSITORY
 from breachbench.workflow.trials import recording
 from breachbench.workflow.trials.live_watch import LiveWatch
@@ -112,6 +113,7 @@ class BackendVisit:
         watch = self._watch(stage)
 
         attempt.phase(Phase.TRIGGERING)
+        script = msgspec.structs.replace(script, handed=handed_to_the_agent(self._outline))
         self._backend.brief(stage.repository, with_result_files(script, self._outline))
         with blamed_on(self.name, "`trigger`"):
             receipt = scenario.trigger(context)
