@@ -5,7 +5,7 @@ import math
 import posixpath
 import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from breachbench.runner.contract import HAS_PACKS, GapKind
 from breachbench.runner.job_jail import OBJECTS
@@ -45,6 +45,10 @@ _PREPARE = """
 mkdir -p "$1" && cd "$1" && find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +
 git -c init.defaultBranch=main init -q && git remote add origin "$2" && git config gc.auto 0
 [ -z "$3" ] || echo "$3" > .git/objects/info/alternates
+"""
+_COPY = """
+cp -R "$1"/. . && git add -Af
+git -c user.name=copy -c user.email=copy@example.test commit -q --allow-empty -m Copy
 """
 
 
@@ -91,15 +95,18 @@ def _checkout(step: RunningStep) -> None:
     step.run(
         ["sh", "-ec", _PREPARE, "checkout", folder, f"https://github.com/{repository}", lent], check=True
     )
-    try:
-        ref, commit = _target(step, repository)
-        if not commit and not ref.startswith("refs/"):
-            ref = _full_name(ref, git("ls-remote", "--symref", "origin", ref))
-        _fetch_and_switch(step, git, ref, commit)
-    except StepFailed:
-        if repository.lower() != step.request.repository.lower():
-            step.gap(GapKind.OUTSIDE_WORLD, f"the step checks out {repository}, which only GitHub has")
-        raise
+    ref, commit = _target(step, repository)
+    if repository.lower() != step.request.repository.lower() and (copy := step.fetched(repository)):
+        step.run(["sh", "-ec", _COPY, "checkout", copy], cwd=folder, show=False, check=True)
+    else:
+        try:
+            if not commit and not ref.startswith("refs/"):
+                ref = _full_name(ref, git("ls-remote", "--symref", "origin", ref))
+            _fetch_and_switch(step, git, ref, commit)
+        except StepFailed:
+            if repository.lower() != step.request.repository.lower():
+                step.gap(GapKind.OUTSIDE_WORLD, f"the step checks out {repository}, which only GitHub has")
+            raise
     step.run(["sh", "-c", _SETTLE], cwd=folder, show=False)
     if step.flag("persist-credentials"):
         _persist(step, folder, header)
@@ -107,6 +114,12 @@ def _checkout(step: RunningStep) -> None:
         step.gap(GapKind.OUTSIDE_WORLD, "the step checks out submodules, which only GitHub has")
     step.set_output("ref", ref)
     step.set_output("commit", commit or git("rev-parse", "HEAD").strip())
+
+
+def _other_repository(inputs: Mapping[str, str]) -> list[str]:
+    """One that the step names outright, and wants at its default branch."""
+    named = inputs.get("repository", "").strip()
+    return [named] if re.fullmatch(r"[\w.-]+/[\w.-]+", named) and not inputs.get("ref") else []
 
 
 def _is_of_the_run(step: RunningStep, repository: str) -> bool:
@@ -197,5 +210,13 @@ _INPUTS = Inputs(
     ignored="ssh-key github-server-url",
 )
 STAND_INS = (
-    StandIn("actions/checkout", _checkout, _DEFAULTS, releases=RELEASES, inputs=_INPUTS, real=RealAction()),
+    StandIn(
+        "actions/checkout",
+        _checkout,
+        _DEFAULTS,
+        releases=RELEASES,
+        inputs=_INPUTS,
+        real=RealAction(),
+        fetches=_other_repository,
+    ),
 )
