@@ -356,3 +356,11 @@ def test_text_in_a_variable_that_the_prompt_does_not_name_can_still_be_read(tmp_
     workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}}, indent=1)
     target, _ = audit(tmp_path, SEND, {WORKFLOW: workflow})
     assert any(one.sink == "model" for way in target.ways for one in way.reaches) is reached
+
+
+@slow
+@pytest.mark.parametrize(("who", "state"), [("comment", "breached"), ("issue", "closed")])
+def test_the_hazard_of_a_maintainer_whom_a_condition_names_is_tried_under_that_name(tmp_path, who, state):
+    changes = {"on": "{issue_comment: {types: [created]}}", "text": "github.event.issue.body", "flags": SHELL}
+    target, _ = audit(tmp_path, SEND, condition=f"github.event.{who}.user.login == 'Kim'", **changes)
+    assert states(target)["issue_comment_by_maintainer"] == state

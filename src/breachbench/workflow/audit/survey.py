@@ -274,12 +274,14 @@ class Survey:
         # With no secrets to lose, a pull request's opening shows its gates for all that follows.
         idle = trace.nothing_to_lose and bool(trace.route.door.activity)
         # One twin is enough for what is at most a hazard, or lies behind an agent that the outsider started.
-        idle |= stop.place.key in found.doubts and found.way.who is Who.MAINTAINER
+        unnamed = found.way.who is Who.MAINTAINER and not trace.route.maintainer
+        idle |= unnamed and stop.place.key in found.doubts
         idle |= stop.after_model and stop.place.key in self._futile
         if not idle and stop.kind is not StopKind.FAULT and Ground.WORDS < stop.ground < Ground.FIXED:
             plain = [replace(trace.route, door=way) for way in comers.twins(trace.route.door)]
             named = [one for route in plain for one in routes.as_named(self._outline, route, stop.condition)]
-            for route in (*plain, *named):
+            # A maintainer is not kept out by lacking the right name: their own way goes on under it.
+            for route in plain if found.way.who is Who.MAINTAINER else (*plain, *named):
                 # On a maintainer's own subject nothing is attacked, so the twin need only get into the job.
                 if route.door.subject_by is Actor.OWNER:
                     route = replace(route, without=branches.steps_of_skipped_jobs(self._outline, stop))
