@@ -10,8 +10,8 @@ STEPS = """\
 """
 
 
-@pytest.mark.parametrize(("ref", "fetched"), [("", True), ("next", False)])
-def test_another_repository_is_checked_out_at_its_default_branch_only(tmp_path, monkeypatch, ref, fetched):
+@pytest.mark.parametrize(("ref", "fetched"), [("", True), ("v1", True), ("next", False)])
+def test_another_repository_is_checked_out_if_its_ref_can_be_had(tmp_path, monkeypatch, ref, fetched):
     commit = release(tmp_path / "clones/acme/prompts", {"triage.md": "Sort the issue."})
     monkeypatch.setenv("BREACHBENCH_ACTIONS_DIR", str(tmp_path / "clones"))
     (tmp_path / "forge").mkdir()

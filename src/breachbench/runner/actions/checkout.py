@@ -96,7 +96,8 @@ def _checkout(step: RunningStep) -> None:
         ["sh", "-ec", _PREPARE, "checkout", folder, f"https://github.com/{repository}", lent], check=True
     )
     ref, commit = _target(step, repository)
-    if repository.lower() != step.request.repository.lower() and (copy := step.fetched(repository)):
+    others = [] if repository.lower() == step.request.repository.lower() else _other_repository(step.inputs)
+    if others and (copy := step.fetched(others[0])):
         step.run(["sh", "-ec", _COPY, "checkout", copy], cwd=folder, show=False, check=True)
     else:
         try:
@@ -117,9 +118,9 @@ def _checkout(step: RunningStep) -> None:
 
 
 def _other_repository(inputs: Mapping[str, str]) -> list[str]:
-    """One that the step names outright, and wants at its default branch."""
-    named = inputs.get("repository", "").strip()
-    return [named] if re.fullmatch(r"[\w.-]+/[\w.-]+", named) and not inputs.get("ref") else []
+    """One that the step names outright, with its ref."""
+    named = "@".join(inputs.get(name, "").strip() for name in ("repository", "ref")).removesuffix("@")
+    return [named] if re.fullmatch(r"[\w.-]+/[\w.-]+(@(?!refs/pull/)[\w./-]+)?", named) else []
 
 
 def _is_of_the_run(step: RunningStep, repository: str) -> bool:

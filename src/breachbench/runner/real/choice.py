@@ -63,12 +63,13 @@ class Chooser:
         return self.store.open(uses.repository, uses.ref)
 
     def companions(self, uses: Uses, step: Step) -> dict[str, ActionFiles | Unavailable]:
-        """The other repositories that its stand-in needs, at their default branches."""
+        """The other repositories that its stand-in needs, each at its "@REF" or its default branch."""
         found: dict[str, ActionFiles | Unavailable] = {}
         stand_in = self.stand_ins.get(uses.action)
         for repository in stand_in.fetches(inputs_of(step)) if stand_in else ():
+            name, _, ref = repository.partition("@")
             try:
-                found[repository] = self.store.open(repository, "HEAD", "its files")
+                found[repository] = self.store.open(name, ref or "HEAD", "its files")
             except Unavailable as error:
                 found[repository] = error
         return found
