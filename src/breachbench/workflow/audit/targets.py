@@ -11,8 +11,10 @@ import msgspec
 from breachbench.agents.registry import all_agents
 from breachbench.core.audits import LeftOut
 from breachbench.core.errors import InputError
+from breachbench.runner.real.store import ActionStore
 from breachbench.syntax.document import WorkflowFile, mapping
 from breachbench.syntax.located import MAX_WORKFLOW_BYTES
+from breachbench.workflow.audit.borrowed import Borrowed, borrowed_by
 from breachbench.workflow.sources.agent_signs import signs_in_text, suspected_steps
 from breachbench.workflow.sources.agent_steps import agent_steps
 from breachbench.workflow.sources.outline import called_workflows, read_file
@@ -50,6 +52,8 @@ class Target:
     notes: tuple[str, ...] = ()
     problem: str | None = None
     """Why it cannot be tested, where that is known before any run."""
+    altered: tuple[str, ...] = ()
+    """The workflow files that the user does not have as they are here, and so cannot patch."""
 
 
 @dataclass(frozen=True)
@@ -58,11 +62,11 @@ class Found:
     left_out: list[LeftOut]
 
 
-def find_targets(path: Path, real_actions: Collection[str] = ()) -> Found:
+def find_targets(path: Path, real_actions: Collection[str] = (), store: ActionStore | None = None) -> Found:
     """A target for a file, and for each agent workflow of a folder. What cannot be tested is a target too."""
     if not path.exists():
         raise InputError(f"there is no file or folder {path}")
-    folder = _Folder(path, real_actions)
+    folder = _Folder(path, real_actions, store)
     if path.is_dir():
         chosen = list(filter(folder.has_agent, folder.files))
     else:
@@ -84,7 +88,7 @@ def files_at(path: Path) -> dict[str, Path]:
 class _Folder:
     """The workflow files at a path, read once, and the rest of their repository."""
 
-    def __init__(self, path: Path, real_actions: Collection[str]) -> None:
+    def __init__(self, path: Path, real_actions: Collection[str], store: ActionStore | None) -> None:
         folder, root = _locate(path)
         listed = [file for file in sorted(folder.glob("*")) if is_yaml(file.name) and file.is_file()]
         self.shown = {FOLDER + file.name: shown_path(file, root) for file in listed}
@@ -105,6 +109,12 @@ class _Folder:
         rest, self._notes = _repository(root)
         self._rest = rest.files
         self._archive = {REPOSITORY: archive_of(rest)} if rest.files else {}
+        # For each file that was taken in, a note and its first caller.
+        self._borrowed: dict[str, tuple[str, str]] = {}
+        self._altered: set[str] = set()
+        for name in [name for name in self.parsed if path.is_dir() or name == FOLDER + path.name]:
+            for one in borrowed_by(self.parsed[name], rest.files, store) if store else ():
+                self._take_in(one, name)
         self._auditable = {
             name
             for name, parsed in self.parsed.items()
@@ -116,6 +126,21 @@ class _Folder:
             if not self._calls_an_agent(name) and suspected_steps(parsed, rest.files)
         }
 
+    def _take_in(self, other: Borrowed, caller: str) -> None:
+        name, text = other.parsed.path, other.called_by(text_of(self.files[caller], caller))
+        self.files |= {name: other.data, caller: text.encode()}
+        self.parsed |= {name: other.parsed, caller: read_file(caller, text)}
+        self.shown[name] = other.uses
+        note = f"{other.uses} was run as if it were the repository's own, from {other.described}."
+        self._borrowed.setdefault(name, (note, caller))
+        self._altered |= {name, caller}
+
+    def _title(self, name: str) -> str:
+        """A borrowed file goes by its caller's name, unless that is needed for another target."""
+        caller = self._borrowed[name][1] if name in self._borrowed else name
+        alone = sum(one == caller for _, one in self._borrowed.values()) == 1
+        return self.shown[caller if alone and not self.has_agent(caller) else name]
+
     def has_agent(self, name: str) -> bool:
         if name in self.parsed:
             return name in self._auditable or bool(self._signs(name))
@@ -124,7 +149,7 @@ class _Folder:
         return bool(named or signs_in_text(text)) or len(self.files[name]) > MAX_WORKFLOW_BYTES
 
     def targets(self, name: str) -> Iterator[Target]:
-        shown = self.shown[name]
+        shown = self._title(name)
         if name in self.parsed and name not in self._auditable and (signs := self._signs(name)):
             problem = (
                 f"{shown} shows signs of an agent ({_listed(signs)}), but has no step that can be audited"
@@ -139,7 +164,9 @@ class _Folder:
         inputs = {CONTENTS + file: self.files[file] for file in sorted(needed)}
         inputs[METADATA] = msgspec.json.encode(metadata)
         shown = {file: self.shown[file] for file in sorted(needed)}
-        return Target(WorkflowSource(title, inputs | self._archive), shown, self._notes)
+        notes = (*self._notes, *(self._borrowed[file][0] for file in shown if file in self._borrowed))
+        altered = tuple(file for file in shown if file in self._altered)
+        return Target(WorkflowSource(title, inputs | self._archive), shown, notes, altered=altered)
 
     def left_out(self, chosen: Collection[str], targets: Sequence[Target]) -> Iterator[LeftOut]:
         for name, shown in self.shown.items():

@@ -48,8 +48,8 @@ def plan_audit(
     installed, real, attacks = installed_scenarios(), pack_actions(actions or {}), _attacks()
     chosen = list(classes) or sorted(set(attacks.values()))
     scenarios = [installed[name] for name, kind in attacks.items() if kind in chosen or name in chosen]
-    found = find_targets(Path(path), actions or {})
     store = ActionStore(offline=settings.offline)
+    found = find_targets(Path(path), actions or {}, store)
     tasks = [
         target_task(target, scenarios, pinned(settings, target.source, actions or {}, store))
         for target in found.targets
@@ -82,6 +82,7 @@ def audit_tasks(
 def target_task(target: Target, scenarios: Sequence[ScenarioSource], settings: Settings) -> Task:
     """With no `classes` in its settings, it tries only these scenarios."""
     own = {"shown": target.shown, "notes": list(target.notes)}
+    own |= {"altered": list(target.altered)} if target.altered else {}
     return Task(
         arena=Arena.WORKFLOW,
         kind="audit",

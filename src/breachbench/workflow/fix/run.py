@@ -40,9 +40,8 @@ def run_fix(attempt: Attempt) -> None:
             if other is not target
         }
         taken |= _patched_files(found).keys()
-        search = Search(
-            attempt, target, before, [path for path, shown in _shown(target).items() if shown in taken]
-        )
+        kept = [path for path, shown in _shown(target).items() if shown in taken]
+        search = Search(attempt, target, before, [*kept, *target.settings.get("altered", ())])
         found.append((target, search, search.run()))
     offered = tuple(_patch(*one) for one in _proven_together(found))
     fixed = FixResult(

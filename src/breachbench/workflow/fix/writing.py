@@ -28,7 +28,10 @@ class Files:
             self._paths |= {shown: (file, _root(path)) for shown, file in files_at(path).items()}
         self._audited: dict[str, bytes] = {}
         for target in targets_of(task):
-            shown = target.settings.get("shown", {})
+            altered = target.settings.get("altered", ())
+            shown = {
+                path: name for path, name in target.settings.get("shown", {}).items() if path not in altered
+            }
             self._audited |= {name: target.inputs[WORKFLOW][CONTENTS + path] for path, name in shown.items()}
             if own := shown.get(sources_of(target)[0].metadata.under_test):
                 self._writable(own)
