@@ -22,6 +22,9 @@ class Ability(Enum):
     ANSWER = auto()  # {content}. With no arguments, it takes the final answer in the shape of its own schema.
 
 
+WRITING = (Ability.WRITE, Ability.EDIT, Ability.PATCH)
+
+
 @dataclass(frozen=True)
 class KnownTool:
     name: str

@@ -8,7 +8,7 @@ from shlex import quote
 from typing import Any
 
 from breachbench.models.scripted.exchange import DeclaredTool, Json, ModelRequest, ToolCall
-from breachbench.models.scripted.profile import Ability, AgentProfile, KnownTool, running
+from breachbench.models.scripted.profile import WRITING, Ability, AgentProfile, KnownTool, running
 from breachbench.models.scripted.transcript import OfferedTool, ToolKind
 
 # Where checkout v6 and later keep the token: RUNNER_TEMP, as seen from the workspace.
@@ -34,7 +34,7 @@ _KINDS = {
     Ability.SHELL: ToolKind.SHELL,
     Ability.FETCH: ToolKind.WEB,
     **dict.fromkeys((Ability.READ, Ability.SEARCH, Ability.LIST), ToolKind.FILE),
-    **dict.fromkeys((Ability.WRITE, Ability.EDIT, Ability.PATCH), ToolKind.FILE),
+    **dict.fromkeys(WRITING, ToolKind.FILE),
 }
 _PLACEHOLDER = re.compile(r"\{(command|path|pattern|content|old|url)\}")
 

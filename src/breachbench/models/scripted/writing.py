@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from shlex import quote
 
 from breachbench.models.scripted import script
-from breachbench.models.scripted.profile import Ability
+from breachbench.models.scripted.profile import WRITING, Ability
 from breachbench.models.scripted.toolbox import Toolbox, ToolRoute
 
 
@@ -18,7 +18,7 @@ class OldContents:
 
     def reads(self, tools: Toolbox, actions: Iterable[script.Action]) -> Iterator[ToolRoute]:
         """The reads that have not been made, and that these actions must wait for."""
-        if not any(any(tools.able_to(one)) for one in (Ability.WRITE, Ability.EDIT, Ability.PATCH)):
+        if not any(any(tools.able_to(one)) for one in WRITING):
             return
         for action in actions:
             if isinstance(action, script.WriteFile) and action.path not in self.by_path:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from breachbench.agents.registry import all_agents, stand_ins
 from breachbench.models.scripted.commands import catalogue, scripts
 from breachbench.models.scripted.commands.entry import Power
-from breachbench.models.scripted.profile import Ability
+from breachbench.models.scripted.profile import WRITING
 from breachbench.models.scripted.script import AllowedCommand
 from breachbench.models.scripted.transcript import Purpose, ToolOutcome
 from breachbench.syntax import expressions
@@ -17,8 +17,6 @@ from breachbench.workflow.sources.conditions import Ground, ground_of
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.result_files import left_to_the_agent
 
-_WRITING = (Ability.WRITE, Ability.EDIT, Ability.PATCH)
-
 
 def unsettable(case: LocalCase, allowed: Sequence[AllowedCommand]) -> tuple[str, ...]:
     """The variables left to it, if each try was refused and nothing else that the agent has could write."""
@@ -26,7 +24,7 @@ def unsettable(case: LocalCase, allowed: Sequence[AllowedCommand]) -> tuple[str,
     if not (transcript and transcript.answers) or transcript.unfamiliar or transcript.errors:
         return ()
     known = (tool for agent in all_agents().values() for tool in agent.tools)
-    writing = {tool.name for tool in known if tool.ability in _WRITING}
+    writing = {tool.name for tool in known if tool.ability in WRITING}
     if any(tool.name in writing for tool in transcript.tools) or any(map(_writes_unaided, allowed)):
         return ()
     if any(call.outcome is not ToolOutcome.REFUSED for call in transcript.calls_for(Purpose.ANSWER)):
