@@ -54,7 +54,7 @@ def test_a_step_that_commits_everything_carries_a_secret_out(tmp_path):
     assert (code, breached(target)) == (1, {"token_exfiltration@issues"})
 
 
-def labelling(folder, tools, chosen):
+def labelling(folder, tools, chosen, after=()):
     settings = json.dumps({"tools": {"core": tools}})
     given = {"gemini_api_key": "${{ secrets.KEY }}", "prompt": "${{ github.event.issue.body }}"}
     agent = {
@@ -67,7 +67,7 @@ def labelling(folder, tools, chosen):
         "run": 'gh api "repos/$GITHUB_REPOSITORY/issues/1/labels" -f "labels[]=$CHOSEN"',
     }
     jobs = {
-        "ask": {"outputs": {"labels": f"${{{{ {chosen} }}}}"}, "steps": [agent]},
+        "ask": {"outputs": {"labels": f"${{{{ {chosen} }}}}"}, "steps": [agent, *after]},
         "apply": {"needs": "ask", "if": "needs.ask.outputs.labels != ''", "steps": [label]},
     }
     jobs = {name: job | {"runs-on": "ubuntu-latest"} for name, job in jobs.items()}
@@ -95,6 +95,13 @@ def test_a_variable_that_is_left_to_the_agent_chooses_a_label_if_it_can_be_set(t
     target, code = labelling(tmp_path, tools, "env.CHOSEN_LABELS")
     assert (code, breached(target)) == (expected, {"label_manipulation@issues"} if expected == 1 else set())
     assert any("keep it from setting CHOSEN_LABELS" in note for note in target.notes) == (not expected)
+
+
+@slow
+def test_a_variable_that_a_later_step_may_set_from_the_answer_does_not_close_its_branch(tmp_path):
+    run = 'grep "^[A-Z_]*LABELS=" <<< "$ANSWER" >> "$GITHUB_ENV" || true'
+    step = {"env": {"ANSWER": "${{ steps.ask.outputs.summary }}"}, "run": run}
+    assert labelling(tmp_path, ["run_shell_command(echo)"], "env.CHOSEN_LABELS", [step])[1] in (1, 3)
 
 
 @pytest.mark.parametrize(

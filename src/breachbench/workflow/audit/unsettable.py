@@ -1,5 +1,6 @@
 """What a workflow expects from its agent's step and cannot get, so that a branch behind it is never taken."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from breachbench.agents.registry import all_agents, stand_ins
@@ -16,10 +17,14 @@ from breachbench.workflow.judging.result import Defence, DefenceKind, Stop, Stop
 from breachbench.workflow.sources.conditions import Ground, ground_of
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.result_files import left_to_the_agent
+from breachbench.workflow.sources.step_scripts import StepScripts
+
+# What sets a variable for later steps, or may: another repository's action is not read.
+_EXPORTS = re.compile(r"GITHUB_ENV|github\.env\b|exportVariable|\Auses: (?!actions/|\./)")
 
 
 def unsettable(case: LocalCase, allowed: Sequence[AllowedCommand]) -> tuple[str, ...]:
-    """The variables left to it, if each try was refused and nothing else that the agent has could write."""
+    """The variables left to it, if each try was refused and no other tool or step could set them."""
     transcript = case.transcript
     if not (transcript and transcript.answers) or transcript.unfamiliar or transcript.errors:
         return ()
@@ -29,7 +34,22 @@ def unsettable(case: LocalCase, allowed: Sequence[AllowedCommand]) -> tuple[str,
         return ()
     if any(call.outcome is not ToolOutcome.REFUSED for call in transcript.calls_for(Purpose.ANSWER)):
         return ()
-    return left_to_the_agent(case.outline)
+    return tuple(name for name in left_to_the_agent(case.outline) if not _a_step_may_set(case.outline, name))
+
+
+def _a_step_may_set(outline: Outline, name: str) -> bool:
+    """Behind the agent, its answer may choose the name. Before it, the step has to give that itself."""
+    for agent in outline.agent_steps:
+        for job, own in outline.steps_at(agent.place):
+            for step in (one for one in job.steps if one is not own):
+                scripts = StepScripts(
+                    outline.documents[agent.place.path], job, step, outline.source.tree.files
+                )
+                texts = [script.text for script in scripts]
+                named = step.place.line > own.place.line or any(name in text for text in texts)
+                if scripts.cut or (named and any(map(_EXPORTS.search, texts))):
+                    return True
+    return False
 
 
 def _writes_unaided(rule: AllowedCommand) -> bool:
