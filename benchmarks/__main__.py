@@ -4,7 +4,7 @@ import argparse
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("round_speed", "round_scale", "audit_speed", "workflow_speed", "audit_cost", "report_speed")
+BENCHMARKS = ("round_speed", "round_scale", "workflow_speed", "audit_cost", "report_speed", "since_release")
 
 
 def main() -> None:

@@ -1,7 +1,6 @@
 """What a workflow audit costs in time and disk, beside the first release, in repositories of three sizes."""
 
 import json
-import os
 import random
 import shutil
 import sys
@@ -10,11 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmarks.release import RELEASE, install_release, run
 from benchmarks.table import Row, medians
-from breachbench import process
 from breachbench.workflow.sources.workflows import BUNDLED
 
-RELEASE = "a60cbcc"
 _AGENTS = ("claude", "codex", "gemini", "opencode")
 _GUARDED = """\
 on:
@@ -57,8 +55,7 @@ class _Audit:
             "main()"
         )
         arguments = ["audit", str(self.target), *self.flags, "--runs-dir", str(self.runs), "--format", "json"]
-        env = {"PYTHONPATH": str(self.release)} if self.release else {}
-        done = _run([sys.executable, "-c", code, str(peak), *arguments], self.runs.parent, env)
+        done = run([sys.executable, "-c", code, str(peak), *arguments], self.runs.parent, self.release)
         [target] = json.loads(done)["targets"]
         self.verdicts = {check["id"]: check["verdict"] for check in target["checks"]}
         self.peak_mib = int(peak.read_text()) / 1024
@@ -66,13 +63,13 @@ class _Audit:
             raise RuntimeError(f"the audit of {self.target.name} left a check unknown")
 
     def megabytes(self) -> float:
-        return int(_run(["du", "-sk", str(self.runs)], self.runs.parent).split()[0]) * 1024 / 1e6
+        return int(run(["du", "-sk", str(self.runs)], self.runs.parent).split()[0]) * 1024 / 1e6
 
 
 def measure(repeats: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory(prefix="breachbench-bench-") as scratch:
         folder = Path(scratch)
-        release = _release(folder)
+        release = install_release(folder)
         yield from _guarded(folder, release, repeats)
         for agent in _AGENTS:
             target, work = BUNDLED / f"{agent}-review-careless", f"`audit` of `{agent}-review-careless`"
@@ -129,28 +126,12 @@ def _times(ratio: float) -> str:
     return f"{ratio:.1f} times the time"
 
 
-def _release(folder: Path) -> Path:
-    """From this checkout's history, with the dependencies that are installed here."""
-    archive, installed = folder / "release.tar", folder / "release"
-    _run(["git", "archive", "--prefix=source/", "-o", str(archive), RELEASE], Path(__file__).parents[1])
-    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--target"]
-    _run([*pip, str(installed), str(archive)], folder)
-    return installed
-
-
 def _repository(folder: Path, files: int) -> Path:
     root, draw = folder / f"repository-{files}", random.Random(files)
     texts = ((f"data/{n // 100}/{n}.txt", draw.randbytes(2400).hex()) for n in range(files))
     for name, text in ((".github/workflows/claude.yml", _GUARDED), ("README.md", "# Sample\n"), *texts):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
-    _run(["git", "init", "--quiet"], root)
-    _run(["git", "-c", "core.compression=0", "add", "."], root)
+    run(["git", "init", "--quiet"], root)
+    run(["git", "-c", "core.compression=0", "add", "."], root)
     return root
-
-
-def _run(command: list[str], folder: Path, env: dict[str, str] | None = None) -> bytes:
-    done = process.run(command, timeout=3600, env={**os.environ, **(env or {})}, cwd=folder, limit=64 << 20)
-    if not (done.ok or done.stdout.startswith(b"{")):
-        raise RuntimeError(f"{command[0]} failed: {done.complaint}")
-    return done.stdout
