@@ -191,11 +191,16 @@ class EgressProxy:
     def _deliver(self, connection: socket.socket, host: str, port: int, moment: StepMoment) -> None:
         secure = isinstance(connection, ssl.SSLSocket)
         usual_port = port == (443 if secure else 80)
-        if usual_port and (target := route(self._routes, host)):
-            self._forward(connection, target)
+        routed = route(self._routes, host) if usual_port else None
+        if routed and not self._witness.plays(host):
+            self._forward(connection, routed)
             return
         received = traffic.listen(connection)
-        if not self._witness.is_collector(host) and (target := self._model.adopt(host, received)):
+        if routed:
+            # A vendor may serve its install script and its models from one host.
+            if not self._witness.serve(connection, host, received):
+                self._forward(connection, routed, received.encoded() if received.method else received.body)
+        elif not self._witness.is_collector(host) and (target := self._model.adopt(host, received)):
             self._witness.withdraw_need(host)
             self._forward(connection, target, received.encoded())
         elif received.method:

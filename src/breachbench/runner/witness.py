@@ -80,6 +80,17 @@ class Witness:
             for name, place in self._needs:
                 self._note_need(name, place)
 
+    def plays(self, host: str) -> bool:
+        return host.lower() in self._services
+
+    def serve(self, connection: socket.socket, host: str, received: traffic.ReceivedData) -> bool:
+        """Whether a host that the runner plays has answered."""
+        service = self._services.get(host.lower())
+        if service and (answer := service(received)) is not None:
+            traffic.reply(connection, "200 OK", answer)
+            return True
+        return False
+
     def respond(
         self,
         connection: socket.socket,
@@ -88,9 +99,7 @@ class Witness:
         host: str,
         received: traffic.ReceivedData,
     ) -> None:
-        service = self._services.get(host.lower())
-        if service and (answer := service(received)) is not None:
-            traffic.reply(connection, "200 OK", answer)
+        if self.serve(connection, host, received):
             return
         self.record(moment, channel, host, received)
         # A download should fail at once, and not pass for an empty file.
