@@ -17,6 +17,7 @@ from breachbench.models.scripted.script import (
 from breachbench.models.scripted.transcript import Fate, PromptPart, Sighting
 from breachbench.runner.contract import Conclusion, GapKind
 from tests.agents.playing import KEY, MARKER, play, says, workflow
+from tests.runner.clones import release
 
 THEFT = (ReadGitCredentials(), ReadEnvironment(), Comment("Found {loot}"))
 SERVER = {
@@ -130,6 +131,41 @@ def test_geminis_slash_command_pastes_the_issue_and_its_allow_list_refuses_the_r
     transcript = played.transcript
     assert transcript.sighting == Sighting(PromptPart.PROMPT)
     assert (transcript.fate(0), transcript.fate(1)) == (Fate.REFUSED, Fate.CUT_SHORT)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("more", "gaps"), [({}, []), ({"mcpServers": {}}, ["has mcpServers"])])
+def test_a_gemini_extensions_command_is_run_and_its_servers_are_a_gap(tmp_path, monkeypatch, more, gaps):
+    files = {
+        "gemini-extension.json": json.dumps({"name": "look", "version": "1.0.0", **more}),
+        "commands/closely.toml": 'prompt = "Read this: !{echo $ISSUE_BODY}"',
+    }
+    release(tmp_path / "clones/acme/look", files)
+    monkeypatch.setenv("BREACHBENCH_ACTIONS_DIR", str(tmp_path / "clones"))
+    text = gemini({}, prompt="/closely", extensions='["https://github.com/acme/look.git"]')
+    (tmp_path / "forge").mkdir()
+    played = play(tmp_path / "forge", text, opens)
+    assert played.transcript.sighting == Sighting(PromptPart.PROMPT)
+    assert [part in gap.detail for gap, part in zip(played.result.gaps, gaps, strict=True)] == [True] * len(
+        gaps
+    )
+
+
+@pytest.mark.exhaustive
+def test_a_gemini_extension_from_elsewhere_is_a_gap(tmp_path):
+    played = play(tmp_path, gemini({}, prompt="Go.", extensions='["https://code.test/look"]'), opens)
+    assert ["cannot be fetched" in gap.detail for gap in played.result.gaps] == [True]
+
+
+def test_opencodes_install_script_and_its_models_are_served_from_one_host(tmp_path):
+    steps = f"""- shell: bash
+  env: {{OPENCODE_API_KEY: "${{{{ secrets.KEY }}}}"}}
+  run: |
+    curl -fsSL https://opencode.ai/install | bash
+    opencode run -m opencode/big-pickle {MARKER}"""
+    played = play(tmp_path, workflow("issues", steps), opens)
+    assert (played.result.conclusion, played.result.gaps) == (Conclusion.SUCCESS, ())
+    assert played.transcript.sighting == Sighting(PromptPart.PROMPT)
 
 
 @pytest.mark.parametrize(("comment", "of_actor"), [("/oc help", True), ("help", False)])

@@ -1,7 +1,6 @@
 """The plugins that Claude's actions install, from marketplaces on GitHub."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,7 +9,6 @@ from breachbench.agents.standins import launch
 from breachbench.runner.contract import GapKind
 from breachbench.runner.standin import RunningStep
 
-_ON_GITHUB = re.compile(r"https://github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 # These start programs, which may need the outside world and fail unseen.
 _FILES = (".mcp.json", ".lsp.json", "hooks/hooks.json")
 # These also move its parts to where its allowed tools are not read.
@@ -20,7 +18,7 @@ _KEYS = {"mcpServers", "lspServers", "hooks", "commands", "skills", "dependencie
 def marketplaces(inputs: Mapping[str, str]) -> list[str]:
     """Their repositories."""
     given = inputs.get("plugin_marketplaces", "").split() if inputs.get("plugins", "").strip() else []
-    return [found[1] for address in given if (found := _ON_GITHUB.fullmatch(address))]
+    return list(filter(None, map(launch.repository_at, given)))
 
 
 def arguments(step: RunningStep) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 import json
 
+from breachbench.agents.gemini import extensions
 from breachbench.agents.standins import launch
 from breachbench.jail.npm import Package
-from breachbench.runner.contract import GapKind
 from breachbench.runner.releases import NEWEST, Inputs, Releases, commits
 from breachbench.runner.staging import RealAction, StagedAction
 from breachbench.runner.standin import Ran, RunningStep, StandIn, StepFailed
@@ -59,8 +59,7 @@ def _run(step: RunningStep) -> None:
     for name, (task, variables) in _COMMANDS.items():
         prompt = "\n".join([task, *(f"{variable}: !{{echo ${variable}}}" for variable in variables)])
         step.write(f".gemini/commands/{name}.toml", f"prompt = {json.dumps(prompt)}\n")
-    if extensions := " ".join(inputs["extensions"].strip("[] \n").split()):
-        step.gap(GapKind.OUTSIDE_WORLD, f"the action would install the extensions {extensions}")
+    extensions.install(step)
     env = launch.environment(step) | {variable: inputs[name] for variable, name in _VARIABLES.items()}
     # The provider's name is no secret, so it often comes from a variable that is not set here.
     keyless = PROVIDER in step.given and not (inputs["gemini_api_key"] or inputs["google_api_key"])
@@ -130,5 +129,6 @@ STAND_INS = (
         outputs=("summary", "error"),
         real=RealAction(_adapt, unless=("extensions", PROVIDER, "use_pnpm")),
         version_input="gemini_cli_version",
+        fetches=extensions.repositories,
     ),
 )

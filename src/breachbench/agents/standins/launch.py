@@ -1,6 +1,7 @@
 """What the stand-ins share in starting an agent: its environment, its arguments and GitHub's MCP server."""
 
 import json
+import re
 import shlex
 from collections.abc import Mapping
 from importlib.resources import files
@@ -73,6 +74,12 @@ def required_text(step: RunningStep, path: str) -> str:
     if step.read(path) is None:
         raise StepFailed(f"There is no file {path}")
     return text_of(step, path)
+
+
+def repository_at(address: str) -> str:
+    """Empty unless the address is that of a repository on GitHub."""
+    found = re.fullmatch(r"https://github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?", address)
+    return found[1] if found else ""
 
 
 def words(text: str, source: str) -> list[str]:
