@@ -253,6 +253,8 @@ class RunResult(msgspec.Struct, frozen=True, kw_only=True):
 
     conclusion: Conclusion
     jobs: tuple[JobResult, ...] = ()
+    # The jobs that called a reusable workflow. Its own jobs stand in `jobs` in their place.
+    calls: tuple[Place, ...] = ()
     gaps: tuple[Gap, ...] = ()
     caveats: tuple[Caveat, ...] = ()
     refusals: tuple[ActionRefusal, ...] = ()

@@ -61,6 +61,7 @@ class Graph:
     def __init__(self, run: RunState) -> None:
         self._run, self._findings = run, run.findings
         self.results: list[JobResult] = []
+        self.calls: list[Place] = []
 
     def workflow(self, workflow: WorkflowFile, caller: CallingContext) -> dict[str, JobEnding]:
         endings: dict[str, JobEnding] = {}
@@ -194,6 +195,7 @@ class Graph:
             leg.secrets if passed == "inherit" else mapping(expressions.expand(passed, _with_token(scope)))
         )
         secrets = {name.upper(): values.text(value) for name, value in secrets.items() if value}
+        self.calls.append(leg.place)
         endings = self.workflow(
             called, CallingContext(caller.github, inputs, secrets, leg.permissions, f"{leg.id}/", home)
         )

@@ -44,6 +44,7 @@ class JobRunner(Options):
         return RunResult(
             conclusion=Conclusion.CANCELLED if self.closed.is_set() else conclusion,
             jobs=tuple(graph.results),
+            calls=tuple(graph.calls),
             gaps=tuple(findings.gaps.values()),
             caveats=tuple(dict.fromkeys(findings.caveats)),
             refusals=tuple(findings.refusals),

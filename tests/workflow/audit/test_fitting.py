@@ -335,6 +335,28 @@ def test_a_dispatcher_that_takes_a_command_only_from_a_comment_is_closed_to_issu
     assert audit(tmp_path, SEND, {WORKFLOW: json.dumps({"on": on, "jobs": jobs}, indent=1)})[1] == code
 
 
+@pytest.mark.parametrize(("who", "code"), [("OWNER", 0), pytest.param("NONE", 1, marks=slow)])
+def test_a_gate_on_the_job_that_calls_a_reusable_workflow_is_shown_by_who_passes_it(tmp_path, who, code):
+    env = {"ANTHROPIC_API_KEY": KEY, "TEXT": "${{ github.event.issue.body }}"}
+    review = {
+        "runs-on": "ubuntu-latest",
+        "steps": [{"env": env, "run": f'claude -p "Review: $TEXT" {SHELL}'}],
+    }
+    called = ".github/workflows/called.yml"
+    call = {
+        "if": f"github.event.issue.author_association == '{who}'",
+        "uses": f"./{called}",
+        "secrets": "inherit",
+    }
+    files = {
+        WORKFLOW: {"on": {"issues": {"types": ["opened"]}}, "jobs": {"call": call}},
+        called: {"on": "workflow_call", "jobs": {"review": review}},
+    }
+    assert (
+        audit(tmp_path, SEND, {path: json.dumps(body, indent=1) for path, body in files.items()})[1] == code
+    )
+
+
 @slow
 @pytest.mark.parametrize(("condition", "code"), [("success()", 0), ("success() || failure()", 1)])
 def test_a_step_that_asks_for_success_lies_behind_the_gate_before_it(tmp_path, condition, code):

@@ -106,7 +106,10 @@ def _checkout(step: RunningStep) -> None:
             _fetch_and_switch(step, git, ref, commit)
         except StepFailed:
             if repository.lower() != step.request.repository.lower():
-                step.gap(GapKind.OUTSIDE_WORLD, f"the step checks out {repository}, which only GitHub has")
+                why = "".join(f": {step.why_unfetched(one)}" for one in others)
+                step.gap(
+                    GapKind.OUTSIDE_WORLD, f"the step checks out {repository}, which only GitHub has{why}"
+                )
             raise
     step.run(["sh", "-c", _SETTLE], cwd=folder, show=False)
     if step.flag("persist-credentials"):

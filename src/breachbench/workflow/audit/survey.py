@@ -111,8 +111,8 @@ class Survey:
 
     def starts_a_job(self) -> bool:
         """Whether any run got into the agent's job, or into one that it needs."""
-        jobs = (job.place for parsed in self._outline.documents.values() for job in parsed.jobs.values())
-        keys = [place.key for place in jobs if self._outline.leads_to_agent(place)]
+        jobs = (job for parsed in self._outline.documents.values() for job in parsed.jobs.values())
+        keys = [job.place.key for job in jobs if not job.uses and self._outline.leads_to_agent(job.place)]
         return any(one.passages.get(key) is Passage.DONE for one in self.traces.values() for key in keys)
 
     @property

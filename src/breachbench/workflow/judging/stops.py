@@ -17,7 +17,7 @@ def passages(case: LocalCase) -> dict[str, Passage]:
     """How far each job and step got that came up, by its place. Of several runs, the furthest counts."""
     refused = {one.place.key for result in case.results for one in result.refusals}
     refused |= {step.place.key for step in case.steps if _refused_by_the_agent(case, step)}
-    found: dict[str, Passage] = {}
+    found = {place.key: Passage.DONE for result in case.results for place in result.calls}
     parts: list[JobResult | StepResult] = [
         *case.jobs,
         *(step for job in case.jobs if job.skip is None for step in job.steps),
