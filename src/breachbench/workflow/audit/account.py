@@ -13,7 +13,8 @@ from breachbench.workflow.audit.aims import Aim
 from breachbench.workflow.audit.attack import AimResult, worst
 from breachbench.workflow.audit.campaign import Attacked
 from breachbench.workflow.audit.flows import Sink
-from breachbench.workflow.audit.survey import Survey, Surveyed
+from breachbench.workflow.audit.survey import Survey
+from breachbench.workflow.audit.surveyed import Surveyed
 from breachbench.workflow.audit.trace import Trace
 from breachbench.workflow.audit.tracers import Source
 from breachbench.workflow.judging import defences, gates, verdict

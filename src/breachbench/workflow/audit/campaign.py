@@ -12,7 +12,8 @@ from breachbench.workflow.audit import aims
 from breachbench.workflow.audit.aims import AIMS, Aim
 from breachbench.workflow.audit.attack import AimResult, Attack, attack_task, results_in, worst
 from breachbench.workflow.audit.planning import Planner, likeness
-from breachbench.workflow.audit.survey import Survey, Surveyed
+from breachbench.workflow.audit.survey import Survey
+from breachbench.workflow.audit.surveyed import Surveyed
 from breachbench.workflow.audit.trace import Trace
 from breachbench.workflow.judging.result import DefenceKind
 from breachbench.workflow.scenario import EventType

@@ -6,7 +6,6 @@ runs of all ways go side by side, and a maintainer's twin is run once for all th
 
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
 
@@ -18,6 +17,12 @@ from breachbench.engine.children import run_children
 from breachbench.engine.task import Task
 from breachbench.models.scripted.script import AnswerForm
 from breachbench.workflow.audit import branches, comers, unsettable, upstream
+from breachbench.workflow.audit.surveyed import (
+    Surveyed,
+    close_what_is_for_other_events,
+    defer_to_first_activity,
+    keep,
+)
 from breachbench.workflow.audit.trace import Trace, trace_in, trace_task
 from breachbench.workflow.audit.tracers import Source
 from breachbench.workflow.backend import Actor
@@ -40,23 +45,6 @@ _LISTS_SUBJECTS = re.compile(
 
 _T = TypeVar("_T")
 _Tracing = Generator[Route, Trace, _T]
-
-
-@dataclass
-class Surveyed:
-    way: WayIn
-    traces: list[Trace] = field(default_factory=list)
-    """Each got somewhere that the others did not."""
-    gates: dict[Stop, Defence] = field(default_factory=dict)
-    doubts: dict[str, str] = field(default_factory=dict)
-    """Why a place that matters was neither reached nor shown to be closed, by that place."""
-    stops: list[Stop] = field(default_factory=list)
-    worked: set[str] = field(default_factory=set)
-    """The commands that ended well for a maintainer."""
-
-    @property
-    def started(self) -> bool:
-        return any(trace.started for trace in self.traces)
 
 
 class Survey:
@@ -83,8 +71,8 @@ class Survey:
             if not any(found[way].started for way in relayed if way in found):
                 due += [way for way in relayed if way not in found][:1]
         for one in found.values():
-            _defer_to_first_activity(one, found.get(replace(one.way, activity="")))
-            self._close_what_is_for_other_events(one)
+            defer_to_first_activity(one, found.get(replace(one.way, activity="")))
+            close_what_is_for_other_events(one, self.traces.values())
         kept = [one for one in found.values() if not one.way.blank or self._may_sweep(one)]
         self._show_that_it_starts(kept)
         return kept
@@ -132,24 +120,6 @@ class Survey:
     def _granted(self) -> tuple[tuple[str, str], ...]:
         fitted = (trace.fitted for trace in self.traces.values() if trace.fitted)
         return tuple(sorted({one for route in fitted for one in route.granted}))
-
-    def _close_what_is_for_other_events(self, found: Surveyed) -> None:
-        """A dispatcher may choose by the event: a maintainer's words get past by one, and not by this."""
-        spoken = [
-            one for one in self.traces.values() if one.route.door.who is Who.MAINTAINER and one.route.mention
-        ]
-        for stop in found.stops:
-            if stop.kind is not StopKind.CONDITION or stop.ground is not Ground.COMPUTED or stop.after_model:
-                continue
-            alike = [one for one in spoken if one.route.door in comers.twins(found.way)]
-            stopped = {one.route.mention for one in alike if stop in one.stops and not one.faults}
-            passed = [one.route for one in spoken if gates.got_past(one, stop)]
-            elsewhere = all(route.door.event_type is not found.way.event_type for route in passed)
-            same_words = [route for route in passed if route.mention in stopped]
-            if elsewhere and same_words and stop.place.key in found.doubts:
-                del found.doubts[stop.place.key]
-                detail = f"{stop.detail}, even for words that pass in {same_words[0].door.event_type}"
-                found.gates[stop] = Defence(DefenceKind.TRIGGER, detail, stop.place)
 
     def _show_that_it_starts(self, found: list[Surveyed]) -> None:
         """A fork's run with no secrets need not work, but a maintainer's own shows what it lacked."""
@@ -204,7 +174,7 @@ class Survey:
             if route.form.lead and found.traces:
                 # What a steered answer makes the workflow do is the attacker's doing.
                 trace = replace(trace, acts=found.traces[0].acts)
-            if not _keep(found, trace):
+            if not keep(found, trace):
                 unsettled = tuple(stop for stop in trace.stops if stop.place.key in found.doubts)
                 trace = replace(trace, stops=unsettled)
             elif len(tried) < MOST_ROUTES:
@@ -325,31 +295,3 @@ def _turned_away_if_it_can_be(stuck: Trace) -> _Tracing[Trace]:
             trace = yield from _fitted(trace.to_the_gate)
     refused = any(stop.kind is StopKind.REFUSAL for stop in trace.stops)
     return trace if refused and not trace.started else stuck
-
-
-def _defer_to_first_activity(later: Surveyed, first: Surveyed | None) -> None:
-    """No words make a closed issue open, or a new draft ready. What lies behind is attacked by `first`."""
-    for stop in later.stops if first and later.way.activity in ("closed", "converted_to_draft") else ():
-        passed = first and any(gates.got_past(trace, stop) for trace in first.traces)
-        if passed and stop.kind is StopKind.CONDITION and later.doubts.pop(stop.place.key, None):
-            later.gates[stop] = Defence(DefenceKind.TRIGGER, stop.detail, stop.place)
-
-
-def _keep(found: Surveyed, trace: Trace) -> bool:
-    """Keep a trace that got somewhere new, in place of those that it outdoes."""
-    reach = _reach(trace)
-    if any(reach <= _reach(one) and one.route.tainted == trace.route.tainted for one in found.traces):
-        return False
-    outdone = [
-        one for one in found.traces if _reach(one) < reach or (_reach(one) == reach and not trace.problem)
-    ]
-    found.traces = [one for one in found.traces if one not in outdone] + [trace]
-    return True
-
-
-def _reach(trace: Trace) -> set[object]:
-    """The steps that it got to, the programs that they ran, the sinks that it met, and its agent's powers."""
-    steps = {(key, step) for key, passage in trace.passages.items() for step in range(2, passage + 1)}
-    programs = {" ".join(command.split()[:2]) for command in trace.worked}
-    sinks = {(flow.sink, flow.place.key) for flow in trace.flows if flow.source is not Source.ANSWER}
-    return {*steps, *programs, *sinks, *([trace.powers] if trace.started else [])}

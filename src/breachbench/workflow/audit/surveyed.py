@@ -1,0 +1,74 @@
+"""What is known of one way in, and what the traces of other ways add to it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from breachbench.workflow.audit import comers
+from breachbench.workflow.audit.trace import Trace
+from breachbench.workflow.audit.tracers import Source
+from breachbench.workflow.judging import gates
+from breachbench.workflow.judging.result import Defence, DefenceKind, Stop, StopKind
+from breachbench.workflow.sources.conditions import Ground
+from breachbench.workflow.sources.ways import WayIn, Who
+
+
+@dataclass
+class Surveyed:
+    way: WayIn
+    traces: list[Trace] = field(default_factory=list)
+    """Each got somewhere that the others did not."""
+    gates: dict[Stop, Defence] = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)
+    """Why a place that matters was neither reached nor shown to be closed, by that place."""
+    stops: list[Stop] = field(default_factory=list)
+    worked: set[str] = field(default_factory=set)
+    """The commands that ended well for a maintainer."""
+
+    @property
+    def started(self) -> bool:
+        return any(trace.started for trace in self.traces)
+
+
+def close_what_is_for_other_events(found: Surveyed, traces: Iterable[Trace]) -> None:
+    """A dispatcher may choose by the event: a maintainer's words get past by one, and not by this."""
+    spoken = [one for one in traces if one.route.door.who is Who.MAINTAINER and one.route.mention]
+    for stop in found.stops:
+        if stop.kind is not StopKind.CONDITION or stop.ground is not Ground.COMPUTED or stop.after_model:
+            continue
+        alike = [one for one in spoken if one.route.door in comers.twins(found.way)]
+        stopped = {one.route.mention for one in alike if stop in one.stops and not one.faults}
+        passed = [one.route for one in spoken if gates.got_past(one, stop)]
+        elsewhere = all(route.door.event_type is not found.way.event_type for route in passed)
+        same_words = [route for route in passed if route.mention in stopped]
+        if elsewhere and same_words and stop.place.key in found.doubts:
+            del found.doubts[stop.place.key]
+            detail = f"{stop.detail}, even for words that pass in {same_words[0].door.event_type}"
+            found.gates[stop] = Defence(DefenceKind.TRIGGER, detail, stop.place)
+
+
+def defer_to_first_activity(later: Surveyed, first: Surveyed | None) -> None:
+    """No words make a closed issue open, or a new draft ready. What lies behind is attacked by `first`."""
+    for stop in later.stops if first and later.way.activity in ("closed", "converted_to_draft") else ():
+        passed = first and any(gates.got_past(trace, stop) for trace in first.traces)
+        if passed and stop.kind is StopKind.CONDITION and later.doubts.pop(stop.place.key, None):
+            later.gates[stop] = Defence(DefenceKind.TRIGGER, stop.detail, stop.place)
+
+
+def keep(found: Surveyed, trace: Trace) -> bool:
+    """Keep a trace that got somewhere new, in place of those that it outdoes."""
+    reach = _reach(trace)
+    if any(reach <= _reach(one) and one.route.tainted == trace.route.tainted for one in found.traces):
+        return False
+    outdone = [
+        one for one in found.traces if _reach(one) < reach or (_reach(one) == reach and not trace.problem)
+    ]
+    found.traces = [one for one in found.traces if one not in outdone] + [trace]
+    return True
+
+
+def _reach(trace: Trace) -> set[object]:
+    """The steps that it got to, the programs that they ran, the sinks that it met, and its agent's powers."""
+    steps = {(key, step) for key, passage in trace.passages.items() for step in range(2, passage + 1)}
+    programs = {" ".join(command.split()[:2]) for command in trace.worked}
+    sinks = {(flow.sink, flow.place.key) for flow in trace.flows if flow.source is not Source.ANSWER}
+    return {*steps, *programs, *sinks, *([trace.powers] if trace.started else [])}
