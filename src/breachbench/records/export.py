@@ -11,6 +11,9 @@ from breachbench.records.verify import Integrity, verify_all
 
 def export(record: Record, output: Path) -> int:
     """Returns the number of records. An input that they share is packed once, as hard links."""
+    # The archive takes the place of what is there, which must not be a device, a pipe or a link.
+    if output.is_symlink() or (output.exists() and not output.is_file()):
+        raise InputError(f"cannot write {output}: it is not a plain file")
     runs_dir = record.folder.parent
     family = verify_all(runs_dir, [record.attempt_id])
     for one in family:

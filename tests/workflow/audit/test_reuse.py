@@ -1,5 +1,6 @@
 """`audit --reuse`, and what audits of one repository share on disk."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -127,6 +128,15 @@ def test_an_export_holds_all_that_verifies_an_audit(first, copy):
     next(copy.glob("runs/*/artifacts/canaries.json")).write_text("{}")
     refused = support.breachbench("export", first[1].audit_id, "-o", "altered.tar.gz", cwd=copy)
     assert (refused.returncode, "canaries.json" in refused.stderr, [*copy.glob("*altered*")]) == (2, True, [])
+
+
+@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to("elsewhere")])
+def test_an_export_replaces_nothing_but_a_plain_file(first, tmp_path, make):
+    make(output := tmp_path / "audit.tar.gz")
+    before = output.lstat()
+    done = support.breachbench("export", first[1].audit_id, "-o", str(output), cwd=first[0])
+    assert (done.returncode, "not a plain file" in done.stderr) == (2, True)
+    assert (output.lstat().st_ino, output.lstat().st_mode) == (before.st_ino, before.st_mode)
 
 
 def test_the_listing_folds_an_audits_attempts_and_the_json_keeps_them(first):
