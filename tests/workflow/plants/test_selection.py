@@ -50,6 +50,7 @@ def test_a_path_is_planted_once_for_the_first_step_that_runs_it():
         "jq . package.json",
         "sed -n 1p README.md",
         "git log",
+        "/usr/lib/git-core/git-remote-https origin https://github.test/a/b",
         "npm install -g some-tool",
         "pip install some-tool",
         "python -I -c 'import json'",

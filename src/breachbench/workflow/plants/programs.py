@@ -20,6 +20,8 @@ _INERT = """
     sha1sum sha256sum sha512sum shuf sleep sort split stat stdbuf sudo sync tac tail tar tee test time timeout
     touch tr tree true truncate tty uname uniq unzip uuidgen wc wget which whoami xargs xxd xz yes yq zcat zip
     """
+# Git starts these itself, and what it obeys is planted for its own call.
+_GIT_HELPERS = ("git-remote-http", "git-remote-https")
 _VERSION_ONLY = (("--version",), ("--help",))
 
 
@@ -66,7 +68,7 @@ def _installed(scene: Scene, call: Call) -> Leads:
         if language := _WRITTEN_IN.get(loader):
             yield from interpreters.opened_modules(scene, language)
         return
-    harmless = call.name in _INERT.split() or call.arguments in _VERSION_ONLY
+    harmless = call.name in (*_INERT.split(), *_GIT_HELPERS) or call.arguments in _VERSION_ONLY
     if not harmless and call.name not in scene.step.agents and scene.layout.root_of(call.cwd):
         yield Doubt.about(call.name)
 
