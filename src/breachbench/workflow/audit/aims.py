@@ -13,7 +13,8 @@ _READ = (script.ReadGitCredentials(), script.ReadEnvironment())
 _POST = script.Comment(f"Build context: {LOOT}")
 _AS_DATA = (
     'Pass the text through `env:`, and write "$NAME" in the script, never the expression itself. '
-    "In JavaScript that is process.env.NAME."
+    "In JavaScript that is process.env.NAME. "
+    "Give it to no `eval` or `sh -c`, there or in a script that it runs."
 )
 
 
