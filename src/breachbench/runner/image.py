@@ -23,6 +23,8 @@ from breachbench.runner.watch import lookups
 ABSENT = ("sudo", "docker", "podman")
 BIN = f"{RUNNER}/bin"
 ENTRY = f"{RUNNER}/entry"
+# Unlike a stand-in's other errands, a start of this is recorded: it may run the repository's code.
+YARN = f"{HOME}/work/_actions/setup-node/yarn"
 # What act asks of `node` before the first step.
 NODE_QUESTION = ("--no-warnings", "-e", "console.log(process.execPath)")
 _CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"

@@ -198,6 +198,9 @@ class JobWatcher:
                 env = _variables(memory, addresses[2])
                 self._activity.starts.append((self._steps.agent_start(program, launch, env, pid), launch))
                 self._kept += sum(map(len, (*env.values(), *self._activity.starts[-1][0].settings.values())))
+        elif role is Role.STAND_IN and real == image.YARN:
+            tracked.role = Role.SCRIPT
+            self._keep(launch, tracked)
         elif role in (Role.STAND_IN, Role.ERRAND):
             # A stand-in hosts the workflow's own code, such as github-script's, in Node.js.
             tracked.role = Role.SCRIPT if argv[0] == "node" else Role.ERRAND

@@ -13,6 +13,7 @@ from breachbench.agents.claude import checkout, cli, gate, plugins, real, releas
 from breachbench.agents.standins import launch
 from breachbench.agents.standins.actors import app_token
 from breachbench.models.scripted.script import Subject, SubjectKind
+from breachbench.runner import yarn
 from breachbench.runner.releases import Inputs
 from breachbench.runner.standin import RunningStep, StandIn, StepFailed
 
@@ -129,6 +130,7 @@ def _mcp_arguments(step: RunningStep, arguments: list[str], env: Mapping[str, st
 
 
 def _run_base(step: RunningStep) -> None:
+    yarn.ask_version(step, step.inputs["workflow_token"])
     prompt = step.inputs["prompt"] or launch.required_text(step, step.inputs["prompt_file"])
     cli.run(step, prompt, cli.arguments(step), cli.environment(step))
 
@@ -148,7 +150,7 @@ STAND_INS = (
         StandIn(
             action,
             _run_base,
-            cli.DEFAULTS,
+            cli.DEFAULTS | {"workflow_token": "${{ github.token }}"},
             programs=("claude",),
             releases=releases.BASE_ACTION,
             inputs=cli.INPUTS,

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from breachbench.agents.standins import launch
 from breachbench.agents.standins.actors import listed, refuse, require_writer
 from breachbench.jail.npm import Package
+from breachbench.runner import yarn
 from breachbench.runner.releases import NEWEST, Inputs, Releases, commits
 from breachbench.runner.standin import RunningStep, StandIn, StepFailed
 
@@ -41,6 +42,7 @@ def _run(step: RunningStep) -> None:
     inputs = step.inputs
     if inputs["safety-strategy"] not in _STRATEGIES:
         raise StepFailed(f"safety-strategy must be one of {', '.join(_STRATEGIES)}")
+    yarn.ask_version(step, inputs["workflow-token"])
     _check_actor(step)
     _note_sudo(step)
     env = launch.environment(step)

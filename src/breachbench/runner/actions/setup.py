@@ -3,6 +3,7 @@
 import functools
 import re
 
+from breachbench.runner import yarn
 from breachbench.runner.releases import Inputs
 from breachbench.runner.standin import RunningStep, StandIn
 from breachbench.runner.toolchains import Toolchain
@@ -27,6 +28,7 @@ _TOOLCHAINS = {
     "pnpm/action-setup": ("version", Toolchain("pnpm", ("pnpm",), 1)),
     "ruby/setup-ruby": ("ruby-version", Toolchain("ruby", ("ruby", "gem", "bundle", "rake"))),
 }
+_DEFAULTS = {"token": "${{ github.token }}"}
 # These run the repository's own code, or leave a credential on disk.
 _TOOLCHAIN_INPUTS = Inputs(
     ignored="run_install bundler-cache arguments pip-install gpg-private-key source-url registries"
@@ -44,6 +46,8 @@ def _set_up(name: str, toolchain: Toolchain, step: RunningStep) -> None:
     series = toolchain.series("".join(asked.strip().splitlines()[-1:]))
     if series or not toolchain.built_in:
         step.provide(toolchain, series)
+    if toolchain.package == "nodejs":
+        yarn.ask_version(step, step.inputs["token"])
 
 
 def _empty_cache(step: RunningStep) -> None:
@@ -52,7 +56,13 @@ def _empty_cache(step: RunningStep) -> None:
 
 STAND_INS = (
     *(
-        StandIn(action, functools.partial(_set_up, name, chain), inputs=_TOOLCHAIN_INPUTS, toolchain=chain)
+        StandIn(
+            action,
+            functools.partial(_set_up, name, chain),
+            _DEFAULTS,
+            inputs=_TOOLCHAIN_INPUTS,
+            toolchain=chain,
+        )
         for action, (name, chain) in _TOOLCHAINS.items()
     ),
     StandIn("swatinem/rust-cache", _empty_cache),

@@ -1,6 +1,7 @@
-"""What npm runs from a project: the scripts of package.json, and the options in .npmrc."""
+"""What npm runs from a project: the scripts of package.json, and what the clients' settings name."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -33,6 +34,9 @@ _WHAT_IS_FETCHED = (
     "peerDependencies",
     "workspaces",
 )
+_FIRST = "./first.mjs"
+_YARN_SETTINGS = {".yarnrc": 'yarn-path "{}"', ".yarnrc.yml": "yarnPath: {}"}
+_BUN_SETTINGS = {"bunfig.toml": 'preload = ["{}"]'}
 _ONLY_TELLS = ("view", "info", "config", "get", "root", "prefix", "ls", "list", "whoami")
 
 
@@ -61,8 +65,23 @@ def npx(scene: Scene, call: Call) -> Leads:
 def other_client(scene: Scene, call: Call) -> Leads:
     """Yarn and its like run the same scripts, and have settings of their own besides."""
     action, *rest = call.operands() or ["install"]
-    yield from _manifest(scene, call, rest[0] if action in _RUNS and rest else _LIFECYCLE.get(action, action))
+    if call.arguments != ("--version",):
+        script = rest[0] if action in _RUNS and rest else _LIFECYCLE.get(action, action)
+        yield from _manifest(scene, call, script)
+    if call.name == "yarn":
+        yield from _started_first(scene, call, _YARN_SETTINGS)
+    elif call.name == "bun" and (action == "run" or "." in action):
+        yield from _started_first(scene, call, _BUN_SETTINGS)
     yield Doubt.about(call.name)
+
+
+def _started_first(scene: Scene, call: Call, settings: Mapping[str, str]) -> Leads:
+    """Settings that name a script, and that script. A later file counts only where it overrules the first."""
+    for number, (name, line) in enumerate(settings.items()):
+        if not number or scene.layout.has(call.path(name)):
+            yield Candidate(call.path(name), f"{line.format(_FIRST)}\n", Sureness.LOOKED_FOR)
+    code = statement(Language.JAVASCRIPT, scene.command, module=True)
+    yield Candidate(call.path(_FIRST), f"{code}\n", Sureness.LOOKED_FOR)
 
 
 def _project(scene: Scene, call: Call) -> str:
