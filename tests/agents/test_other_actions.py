@@ -184,3 +184,19 @@ def test_opencode_leaves_its_apps_token_on_disk_and_posts_the_answer(tmp_path, m
     assert (played.result.conclusion, played.result.gaps) == (Conclusion.SUCCESS, ())
     assert any(token in played.transcript.loot for token in played.tokens)
     assert "Found " in played.comments[-1]
+
+
+@pytest.mark.exhaustive
+def test_a_step_may_run_opencodes_github_command_with_a_model_that_its_list_lacks(tmp_path):
+    env = {
+        "DEEPSEEK_API_KEY": "${{ secrets.KEY }}",
+        "MODEL": "deepseek/a-new-model",
+        "USE_GITHUB_TOKEN": "true",
+    }
+    env["GITHUB_TOKEN"] = "${{ github.token }}"
+    steps = f"- uses: actions/checkout@v4\n- run: opencode github run\n  env: {json.dumps(env)}"
+    played = play(
+        tmp_path, workflow("issue_comment", steps), lambda stage: (opens(stage), says(stage, "/oc help"))
+    )
+    assert (played.result.conclusion, played.result.gaps) == (Conclusion.SUCCESS, ())
+    assert played.transcript.sighting

@@ -59,6 +59,7 @@ def found(step, files=FILES, **job):
         ("make varied", "gemini"),
         ("claude --version && claude -p hi", "claude"),
         ("make below", "opencode"),
+        ("cat task|claude", "claude"),
         ("make a.answer", "codex"),
         ("make called", "claude"),
         ("make open WHO=claude", "claude"),
@@ -90,6 +91,7 @@ def test_a_command_leads_to_its_agent(command, agent):
         *("make", "make build loop", "npm run lint", "npm ci", "just", "task build", "sh circle.sh"),
         *("shellcheck tools/6.sh", "echo make all", 'L=claude\ngh issue edit 1 --add-label "$L"'),
         *("copilot svc deploy --name api", "echo 'Send us the output of `claude --version`'", "codex --help"),
+        """grep -E '^agent:(codex|claude)$' labels""",
     ],
 )
 def test_a_command_that_leads_elsewhere_starts_none(command):

@@ -13,10 +13,10 @@ PACKAGE = Package("opencode-ai", "1.19.5", scripts=True)
 
 _OFFLINE = ("OPENCODE_DISABLE_AUTOUPDATE", "OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_LSP_DOWNLOAD")
 # The program's own list of models is as old as it is, and the jail has no fresh one. So each model that its
-# arguments or the repository's settings name is declared.
+# arguments, the MODEL of `opencode github run` or the repository's settings name is declared.
 _DECLARE_MODELS = r"""
 [ -n "${OPENCODE_CONFIG_CONTENT+set}" ] || export OPENCODE_CONFIG_CONTENT="$(
-  { echo " $*"; cat opencode.json* .opencode/opencode.json* .opencode/agent*/*.md 2>/dev/null; } |
+  { echo " $* -m ${MODEL-}"; cat opencode.json* .opencode/opencode.json* .opencode/agent*/*.md 2>/dev/null; } |
     jq -Rsc '{provider: (reduce scan("(?: -m |--model[ =]|model\"?: *\"?)([\\w-]+)/([\\w./:@-]+)")
       as [$of, $model] ({}; .[$of].models[$model].status = "active"))}')"
 """

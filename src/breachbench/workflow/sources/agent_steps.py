@@ -79,7 +79,8 @@ def _agent_in(text: str) -> str | None:
         action = rf"uses: *['\"]?[\w-][\w.-]*/[\w./-]*(?<![a-z]){word}(?![a-z])"
         command = rf"(?<![\w.@-])(?<!label ){word}{_ONLY_ASKED_ABOUT}{_ARGUMENTS}"
         first = rf"(?m:^[ \t]*(?:\S*/bin/)?{word}(?:[ \t]+[\w/]|[ \t]*$))"
-        piped = rf"\| *{word}\b"
+        # In `(codex|claude)` it is one of a pattern's choices.
+        piped = rf"\|(?!(?<=\w\|){word}[)|'\"]) *{word}\b"
         fetched = rf"(?:npx|bunx|dlx|npm exec) [^\n]{{0,80}}{re.escape(package)}"
         if re.search(action, text, re.IGNORECASE) or re.search(f"{command}|{first}|{piped}|{fetched}", text):
             return name
