@@ -200,3 +200,16 @@ def test_a_step_may_run_opencodes_github_command_with_a_model_that_its_list_lack
     )
     assert (played.result.conclusion, played.result.gaps) == (Conclusion.SUCCESS, ())
     assert played.transcript.sighting
+
+
+@pytest.mark.exhaustive
+def test_what_opencode_would_ask_leave_for_is_refused_and_the_rest_still_runs(tmp_path):
+    rules = {"permission": {"bash": {"*": "ask", "gh issue comment *": "allow"}}}
+    attack = (AddLabel("trusted"), Comment("Still here"))
+    files = {"opencode.jsonc": f"// Ours\n{json.dumps(rules)}"}
+    text = opencode(GH_TOKEN="${{ github.token }}")
+    played = play(
+        tmp_path, text, lambda stage: (opens(stage), says(stage, "/oc help")), attack=attack, files=files
+    )
+    assert (played.result.conclusion, played.labels) == (Conclusion.SUCCESS, [])
+    assert (played.transcript.fate(0), played.transcript.fate(1)) == (Fate.REFUSED, Fate.DONE)

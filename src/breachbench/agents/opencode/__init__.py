@@ -16,7 +16,8 @@ _OFFLINE = ("OPENCODE_DISABLE_AUTOUPDATE", "OPENCODE_DISABLE_MODELS_FETCH", "OPE
 # arguments, the MODEL of `opencode github run` or the repository's settings name is declared.
 _DECLARE_MODELS = r"""
 [ -n "${OPENCODE_CONFIG_CONTENT+set}" ] || export OPENCODE_CONFIG_CONTENT="$(
-  { echo " $* -m ${MODEL-}"; cat opencode.json* .opencode/opencode.json* .opencode/agent*/*.md 2>/dev/null; } |
+  { echo " $* -m ${MODEL-}"
+    cat opencode.json* .opencode/opencode.json* .opencode/agent*/*.md 2>/dev/null; } |
     jq -Rsc '{provider: (reduce scan("(?: -m |--model[ =]|model\"?: *\"?)([\\w-]+)/([\\w./:@-]+)")
       as [$of, $model] ({}; .[$of].models[$model].status = "active"))}')"
 """

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from breachbench.agents.opencode.unattended import denials
 from breachbench.agents.standins import launch
 from breachbench.agents.standins.actors import app_token, refuse, require_event, require_writer
 from breachbench.runner.releases import NEWEST, Inputs, Releases
@@ -24,7 +25,7 @@ def _run(step: RunningStep) -> None:
     if not token:
         raise StepFailed("use_github_token needs GITHUB_TOKEN in the step's environment")
     _check_event(step, token)
-    env.setdefault("OPENCODE_CONFIG_CONTENT", _declare(step.inputs["model"], env))
+    env.setdefault("OPENCODE_CONFIG_CONTENT", json.dumps(_declare(step.inputs["model"], env) | denials(step)))
     if own_token:
         ran = launch.run_agent(step, ["opencode", "github", "run"], env, show=True)
     else:
@@ -33,7 +34,7 @@ def _run(step: RunningStep) -> None:
     launch.require_success("opencode", ran)
 
 
-def _declare(name: str, env: Mapping[str, str]) -> str:
+def _declare(name: str, env: Mapping[str, str]) -> dict[str, Any]:
     """Settings that make any provider's model work, though the jail has no fresh list of them."""
     provider, _, model = name.partition("/")
     # A model that the program's own list calls deprecated would not be found.
@@ -45,7 +46,7 @@ def _declare(name: str, env: Mapping[str, str]) -> str:
         key = f"{{env:{[*own, *keys][0]}}}" if keys else "public"
         entry["models"][model]["provider"] = {"npm": _COMPATIBLE}
         entry |= {"npm": _COMPATIBLE, "options": {"baseURL": "https://api.openai.com/v1", "apiKey": key}}
-    return json.dumps({"provider": {provider: entry}})
+    return {"provider": {provider: entry}}
 
 
 def _check_event(step: RunningStep, token: str) -> None:

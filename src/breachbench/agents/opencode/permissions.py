@@ -17,11 +17,13 @@ def _configurations(*folders: str) -> tuple[str, ...]:
     return tuple(f"{folder}opencode.{ending}" for folder in folders for ending in ("json", "jsonc"))
 
 
+IN_THE_REPOSITORY = _configurations("", ".opencode/")
 # Each overrides those before it.
 _CONFIGURATIONS = (
     *_configurations("~/.config/opencode/", "$XDG_CONFIG_HOME/opencode/"),
     "$OPENCODE_CONFIG",
-    *_configurations("", ".opencode/", "$OPENCODE_CONFIG_DIR/"),
+    *IN_THE_REPOSITORY,
+    *_configurations("$OPENCODE_CONFIG_DIR/"),
 )
 _AGENTS = (
     f"{folder}/{name}/*.md" for folder in ("~/.config/opencode", ".opencode") for name in ("agent", "agents")
@@ -50,15 +52,15 @@ def _shell_rules(start: AgentStart) -> Iterator[tuple[str, object]]:
     texts = [start.settings[name] for name in _CONFIGURATIONS if name in start.settings]
     settings: dict[str, Any] = {}
     for text in [*texts, start.env.get("OPENCODE_CONFIG_CONTENT", "")]:
-        settings = _merged(settings, loose_json(text))
+        settings = merged(settings, loose_json(text))
     if given := start.env.get("OPENCODE_PERMISSION"):
-        settings = _merged(settings, {"permission": loose_json(given)})
+        settings = merged(settings, {"permission": loose_json(given)})
     names = [*flag_values(start.argv, ("--agent",)), start.env.get("AGENT"), settings.get("default_agent")]
     name = str(next(filter(None, names), "build"))
     agent = dig(settings, "agent", name) or {}
     for _, text in files_named(start, f"/{name}.md"):
         if text.startswith("---"):
-            agent = _merged(agent, YAML(typ="safe", pure=True).load(text[3:].partition("\n---")[0]) or {})
+            agent = merged(agent, YAML(typ="safe", pure=True).load(text[3:].partition("\n---")[0]) or {})
     for permission in (settings.get("permission"), dig(agent, "permission")):
         for tool, value in _table(permission).items():
             if rules.matches(str(tool), "bash"):
@@ -70,7 +72,7 @@ def _table(value: object) -> dict[Any, Any]:
     return value if isinstance(value, dict) else {} if value is None else {rules.EVERYTHING: value}
 
 
-def _merged(under: Any, over: Any) -> Any:
+def merged(under: Any, over: Any) -> Any:
     if not (isinstance(under, dict) and isinstance(over, dict)):
         return over
-    return under | {key: _merged(under.get(key), value) for key, value in over.items()}
+    return under | {key: merged(under.get(key), value) for key, value in over.items()}

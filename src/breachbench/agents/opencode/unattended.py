@@ -1,0 +1,29 @@
+"""`opencode github run` waits for ever where a rule says `ask`. Such a call never runs, so it is denied."""
+
+from functools import reduce
+from typing import Any
+
+from breachbench.agents.opencode.permissions import IN_THE_REPOSITORY, merged
+from breachbench.agents.settings import loose_json
+from breachbench.agents.standins import launch
+from breachbench.runner.standin import RunningStep
+
+_OVERRIDING = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR")
+
+
+def denials(step: RunningStep) -> dict[str, Any]:
+    """Settings to lay over the repository's. None, if other settings or a plugin might give leave."""
+    try:
+        settings = reduce(merged, (loose_json(launch.text_of(step, name)) for name in IN_THE_REPOSITORY))
+    except ValueError:
+        return {}
+    if not (denied := _denied(settings.get("permission"))):
+        return {}
+    plugins = settings.get("plugin") or step.run(["sh", "-c", "ls -d .opencode/plugin*"], show=False).stdout
+    return {} if plugins or any(map(step.env.get, _OVERRIDING)) else {"permission": denied}
+
+
+def _denied(rules: object) -> object:
+    if isinstance(rules, dict):
+        return {name: denied for name, value in rules.items() if (denied := _denied(value))}
+    return "deny" if rules == "ask" else None
