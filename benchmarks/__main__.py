@@ -4,7 +4,7 @@ import argparse
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("round_speed", "round_scale", "workflow_speed", "audit_cost", "report_speed", "since_release")
+BENCHMARKS = ("audit_cost", "since_release", "workflow_speed", "report_speed", "round_speed", "round_scale")
 
 
 def main() -> None:
