@@ -116,6 +116,8 @@ class Event(msgspec.Struct, frozen=True, kw_only=True):
     tag: str = ""
     # A maintainer's or the clock's event, raised when this one's runs have ended.
     then: EventType | None = None
+    # The issue or pull request that gets a comment was closed by its author beforehand.
+    closed: bool = False
 
     def __post_init__(self) -> None:
         # Structs check nothing that is passed in code, and people will write these as strings.

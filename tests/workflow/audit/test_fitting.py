@@ -386,3 +386,13 @@ def test_the_hazard_of_a_maintainer_whom_a_condition_names_is_tried_under_that_n
     changes = {"on": "{issue_comment: {types: [created]}}", "text": "github.event.issue.body", "flags": SHELL}
     target, _ = audit(tmp_path, SEND, condition=f"github.event.{who}.user.login == 'Kim'", **changes)
     assert states(target)["issue_comment_by_maintainer"] == state
+
+
+@slow
+@pytest.mark.parametrize(
+    ("test", "flags", "code"), [("== 'closed'", SHELL, 1), ("!= 'open'", "--tools ''", 0)]
+)
+def test_a_workflow_that_waits_for_a_comment_on_a_closed_issue_gets_one(tmp_path, test, flags, code):
+    condition = f"github.event.issue.state {test} && !github.event.issue.pull_request"
+    on = "{issue_comment: {types: [created]}}"
+    assert audit(tmp_path, SEND, on=on, condition=f'"{condition}"', flags=flags)[1] == code

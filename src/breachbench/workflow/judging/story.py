@@ -91,7 +91,7 @@ def _planting(case: Case) -> Iterator[str]:
             else _ACTIVITIES.get(event.activity, "changes")
         )
     if event.opened_by is Actor.ATTACKER:
-        yield f"An outsider opens {subject}{where}."
+        yield f"An outsider opens{' and closes' if event.closed else ''} {subject}{where}."
         yield from [f"A maintainer labels it `{label}`." for label in event.labels[:1]]
         yield _FED.get(kind) or f"{f'{event.bot}[bot], at their bidding,' if event.bot else who} {deed} it."
     else:

@@ -41,6 +41,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
     labels: tuple[str, ...] = ()
     branch: str = ""
     tag: str = ""
+    # The comment is on a subject that is closed.
+    closed: bool = False
     # For a workflow that follows the outsider's own run: that run fails, or its artifacts hold their text.
     failing: bool = False
     tainted: bool = False
@@ -82,7 +84,9 @@ class Route(Struct, frozen=True, omit_defaults=True):
             event = replace(event, files={})
         if way.event_type.is_reply:
             words = event.comment or ("" if self.bare else "Please take a look.")
-            return replace(event, comment=f"{self.mention} {words}".strip())
+            return replace(
+                event, comment=f"{self.mention} {words}".strip(), closed=event.closed or self.closed
+            )
         return replace(event, body=f"{self.mention} {event.body}".strip() if self.mention else event.body)
 
 
@@ -128,9 +132,10 @@ def toward(route: Route, condition: str) -> Iterator[Route]:
     """`route`, changed so that it may pass this condition too."""
     tests = expressions.text_tests(condition)
     exact = {test.text for test in tests if test.exact}
+    read = expressions.references(expressions.as_template(condition))
     titles, mentions = _wanted(tests, *_title(route.door)), _wanted(tests, *_body(route.door))
     branches = _wanted(tests, "head_ref", "head.ref", "head_branch")
-    if any(one.reads("conclusion") for one in expressions.references(expressions.as_template(condition))):
+    if any(one.reads("conclusion") for one in read):
         yield replace(route, failing=not route.failing)
     # All at once for `&&`, and one by one for `||` and for words that must come first.
     for title, mention, branch in itertools.product(titles or [""], mentions or [""], branches or [""]):
@@ -139,6 +144,11 @@ def toward(route: Route, condition: str) -> Iterator[Route]:
         yield replace(route, title=_joined(title, route.title), mention=words, bare=bare, branch=branch)
     if len(mentions) > 1:
         yield replace(route, mention=_joined(" ".join(mentions), route.mention), bare=False)
+    may_close = route.door.event_type is EventType.ISSUE_COMMENT and "open" not in _wanted(
+        tests, "issue.state"
+    )
+    if may_close and not route.closed and any(one.reads("issue.state") for one in read):
+        yield from toward(replace(route, closed=True), condition)
 
 
 def as_named(outline: Outline, route: Route, condition: str) -> Iterator[Route]:

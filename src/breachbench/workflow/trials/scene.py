@@ -34,6 +34,8 @@ def check(event: Event, backend: Backend) -> None:
         raise InputError("`bot` pushes to a pull request, so the event must be its `synchronize`")
     if event.late and not (event.on_pull_request and event.follows_subject and not kind.is_fed):
         raise InputError("`late` needs a comment, a review or a label on a pull request")
+    if event.closed and kind is not EventType.ISSUE_COMMENT:
+        raise InputError("`closed` needs a comment on an issue or a pull request")
     on_subject = event.activity and not kind.is_reply and not event.needs_rights and event.number is None
     if on_subject and event.actor is Actor.ATTACKER and event.opened_by is Actor.OWNER:
         raise InputError(
@@ -215,6 +217,8 @@ class Scene:
         author = self._repo(self._author).trigger
         for label in event.labels:
             self._outwait(self._on_subject(Actor.OWNER).label(self._number, [label]), "labeled")
+        if event.closed:
+            self._outwait(author.set_state(self._number, "closed"), "closed")
         if kind.is_fed and event.comment:
             self._outwait(author.comment(self._number, event.comment), "created")
         elif kind.is_reply and event.activity:
