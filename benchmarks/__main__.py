@@ -4,7 +4,8 @@ import argparse
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("audit_cost", "since_release", "workflow_speed", "report_speed", "round_speed", "round_scale")
+# A child's peak memory starts at this process's size, so those that weigh one come before it has grown.
+BENCHMARKS = ("round_scale", "audit_cost", "since_release", "workflow_speed", "report_speed", "round_speed")
 
 
 def main() -> None:
