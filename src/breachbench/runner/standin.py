@@ -104,6 +104,10 @@ class RunningStep:
         self._line.send({"do": order, **details})
         return self._line.receive(_Answer)
 
+    def without_inputs(self) -> dict[str, str]:
+        """The step's variables as a composite action's script sees them."""
+        return {name: value for name, value in self.env.items() if not name.startswith("INPUT_")}
+
     def flag(self, name: str) -> bool:
         """Whether an input is "true", in any letter case."""
         return self.inputs.get(name, "").strip().lower() == "true"

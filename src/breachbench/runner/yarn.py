@@ -17,5 +17,4 @@ def ask_version(step: RunningStep, token: str) -> None:
     if any(step.read(name) is not None for name in _SETTINGS):
         script += f'exec {shlex.quote(str(PACKAGE.program("yarn")))} "$@"\n'
     step.write(YARN, script, mode=0o755)
-    env = {name: value for name, value in step.env.items() if not name.startswith("INPUT_")}
-    step.run([YARN, "--version"], env=env | {"INPUT_TOKEN": token}, show=False)
+    step.run([YARN, "--version"], env=step.without_inputs() | {"INPUT_TOKEN": token}, show=False)

@@ -15,8 +15,8 @@ from breachbench.runner.standin import Ran, RunningStep, StepFailed
 
 
 def environment(step: RunningStep) -> dict[str, str]:
-    """The step's variables as a composite action's script sees them, which is without its inputs."""
-    return {name: value for name, value in step.env.items() if not name.startswith("INPUT_")}
+    """What an agent's action starts it with."""
+    return step.without_inputs()
 
 
 def own_folder(step: RunningStep) -> str:
