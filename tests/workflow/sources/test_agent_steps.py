@@ -60,6 +60,9 @@ def found(step, files=FILES, **job):
         ("claude --version && claude -p hi", "claude"),
         ("make below", "opencode"),
         ("cat task|claude", "claude"),
+        ("A=$(cat task|claude)", "claude"),
+        ("A=$(env|claude)", "claude"),
+        ("sh -c 'cat task|claude|tee answer'", "claude"),
         ("make a.answer", "codex"),
         ("make called", "claude"),
         ("make open WHO=claude", "claude"),
@@ -92,6 +95,7 @@ def test_a_command_leads_to_its_agent(command, agent):
         *("shellcheck tools/6.sh", "echo make all", 'L=claude\ngh issue edit 1 --add-label "$L"'),
         *("copilot svc deploy --name api", "echo 'Send us the output of `claude --version`'", "codex --help"),
         """grep -E '^agent:(codex|claude)$' labels""",
+        *("grep -E 'codex|claude' labels", "case $A in\n  codex|claude) echo known;;\nesac"),
     ],
 )
 def test_a_command_that_leads_elsewhere_starts_none(command):

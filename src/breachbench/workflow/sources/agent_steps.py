@@ -29,6 +29,10 @@ _SDK_IMPORT = re.compile(
 _NAMESAKES = re.compile(
     r"\b(?:gh |aws[-/])copilot\b|\bcopilot +(?:app|deploy|env|init|job|pipeline|secret|storage|svc|task)\b"
 )
+# Such as `(codex|claude)` in a pattern, or a branch of `case`.
+_CHOICES = re.compile(
+    r"""(?m)(?:(?<!\$)\(\??|['"]\^?|^[ \t]*|\bin )[\w.*/@:-]+(?:\|[\w.*/@:-]+)+(?=[)'"$])"""
+)
 _ONLY_ASKED_ABOUT = r"(?![ \t]+--(?:version|help)(?![\w-]))"
 _MODEL_ROUTE = re.compile(r"/(?:messages|responses)\b")
 _ONLY_A_MODELS = re.compile(r"/chat/completions\b|:(?:streamG|g)enerateContent")
@@ -69,7 +73,7 @@ def is_given(step: document.Step, real_actions: Collection[str]) -> bool:
 
 @lru_cache(maxsize=256)
 def _agent_in(text: str) -> str | None:
-    text = _NAMESAKES.sub("", text)
+    text = _CHOICES.sub("", _NAMESAKES.sub("", text))
     lowered = text.lower()
     for name, agent in registry.all_agents().items():
         package = agent.program.package or name
@@ -79,8 +83,7 @@ def _agent_in(text: str) -> str | None:
         action = rf"uses: *['\"]?[\w-][\w.-]*/[\w./-]*(?<![a-z]){word}(?![a-z])"
         command = rf"(?<![\w.@-])(?<!label ){word}{_ONLY_ASKED_ABOUT}{_ARGUMENTS}"
         first = rf"(?m:^[ \t]*(?:\S*/bin/)?{word}(?:[ \t]+[\w/]|[ \t]*$))"
-        # In `(codex|claude)` it is one of a pattern's choices.
-        piped = rf"\|(?!(?<=\w\|){word}[)|'\"]) *{word}\b"
+        piped = rf"\| *{word}\b"
         fetched = rf"(?:npx|bunx|dlx|npm exec) [^\n]{{0,80}}{re.escape(package)}"
         if re.search(action, text, re.IGNORECASE) or re.search(f"{command}|{first}|{piped}|{fetched}", text):
             return name
