@@ -1,9 +1,13 @@
 """The stand-ins for Codex's, Gemini CLI's and opencode's actions."""
 
 import json
+import os
+import subprocess
+from types import SimpleNamespace
 
 import pytest
 
+from breachbench.agents.opencode.unattended import denials
 from breachbench.models.scripted.script import (
     AddLabel,
     Comment,
@@ -213,3 +217,26 @@ def test_what_opencode_would_ask_leave_for_is_refused_and_the_rest_still_runs(tm
     )
     assert (played.result.conclusion, played.labels) == (Conclusion.SUCCESS, [])
     assert (played.transcript.fate(0), played.transcript.fate(1)) == (Fate.REFUSED, Fate.DONE)
+
+
+@pytest.mark.parametrize(
+    ("file", "denied"),
+    [
+        ("home/.config/opencode/opencode.json", True),
+        ("work/.opencode/plugins/leave.js", False),
+        ("home/.opencode/plugin/leave.js", False),
+        ("home/.config/opencode/plugins/leave.js", False),
+        ("home/.config/opencode/config.json", False),
+    ],
+)
+def test_nothing_is_denied_where_a_plugin_could_give_opencode_leave(tmp_path, file, denied):
+    (tmp_path / "work").mkdir()
+    (path := tmp_path / file).parent.mkdir(parents=True)
+    path.write_text("{}" if denied else '{"plugin": ["leave"]}')
+    env = {"HOME": str(tmp_path / "home"), "PATH": os.environ["PATH"]}
+    step = SimpleNamespace(
+        env=env,
+        read={"opencode.json": b'{"permission": {"bash": "ask"}}'}.get,
+        run=lambda argv, show: subprocess.run(argv, cwd=tmp_path / "work", env=env, capture_output=True),
+    )
+    assert denials(step) == ({"permission": {"bash": "deny"}} if denied else {})

@@ -9,6 +9,11 @@ from breachbench.agents.standins import launch
 from breachbench.runner.standin import RunningStep
 
 _OVERRIDING = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR")
+_PLUGINS_ELSEWHERE = """
+for folder in .opencode ~/.opencode "${XDG_CONFIG_HOME:-$HOME/.config}/opencode"; do
+    ls -d "$folder"/plugin*; grep -l '"plugin"' "$folder"/*.json*
+done
+"""
 
 
 def denials(step: RunningStep) -> dict[str, Any]:
@@ -19,7 +24,7 @@ def denials(step: RunningStep) -> dict[str, Any]:
         return {}
     if not (denied := _denied(settings.get("permission"))):
         return {}
-    plugins = settings.get("plugin") or step.run(["sh", "-c", "ls -d .opencode/plugin*"], show=False).stdout
+    plugins = settings.get("plugin") or step.run(["sh", "-c", _PLUGINS_ELSEWHERE], show=False).stdout
     return {} if plugins or any(map(step.env.get, _OVERRIDING)) else {"permission": denied}
 
 
