@@ -39,3 +39,23 @@ def test_a_forks_settings_for_bun_run_its_code_before_a_script_from_elsewhere(tm
         tmp_path, ["fork_code"], on=TARGET, before=f"- uses: oven-sh/setup-bun@v2\n{HEAD}{script}"
     )
     assert (code, breached(target)) == (1, {"fork_code@pull_request"})
+
+
+@pytest.mark.parametrize(
+    ("action", "code"),
+    [
+        ("astral-sh/setup-uv@v7", 3),
+        pytest.param("pnpm/action-setup@v4", 3, marks=slow),
+        pytest.param("pnpm/action-setup@v4, with: {version: 10}", 0, marks=slow),
+        pytest.param("actions/setup-python@v5, with: {cache: poetry}", 3, marks=slow),
+        pytest.param("actions/setup-python@v5, with: {cache: pip}", 0, marks=slow),
+    ],
+)
+def test_what_only_the_real_action_starts_among_a_forks_files_is_unknown(tmp_path, action, code):
+    target, found = audit(tmp_path, ["fork_code"], on=TARGET, before=f"{HEAD}- {{uses: {action}}}\n")
+    assert (found, any("that is not tried" in one.reason for one in target.checks)) == (code, bool(code))
+
+
+@slow
+def test_it_decides_nothing_before_the_forks_files_come(tmp_path):
+    assert audit(tmp_path, ["fork_code"], on=TARGET, before=f"- uses: astral-sh/setup-uv@v7\n{HEAD}")[1] == 0

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from breachbench.runner.contract import StepResult
 from breachbench.syntax.place import Place
-from breachbench.workflow.plants import actions, interpreters, shell
+from breachbench.workflow.plants import actions, interpreters, set_up, shell
 from breachbench.workflow.plants.git import GLOBAL_SETTINGS
 from breachbench.workflow.plants.languages import Language, language_of
 from breachbench.workflow.plants.layout import Layout
@@ -81,6 +81,7 @@ def _of_step(scene: Scene, earlier: list[Call]) -> Leads:
     step = scene.step
     local, scripted = step.uses.startswith("./"), bool(step.uses and step.script)
     leads: list[Candidate | Doubt] = list(actions.local_action(scene)) if local else []
+    leads += set_up.left_unstarted(scene)
     if scripted and not local:
         leads += actions.required(scene, step.script, scene.layout.workspace)
         leads += interpreters.opened_modules(scene, Language.JAVASCRIPT)
