@@ -234,6 +234,21 @@ def test_a_commits_own_words_are_sources(tmp_path, field, source):
     assert f"the {source} ran as code" in check.reason
 
 
+@pytest.mark.parametrize(
+    ("event", "runner", "severity"),
+    [
+        ("pull_request", "ubuntu-latest", "hazard"),
+        pytest.param("pull_request", "self-hosted", "violation", marks=slow),
+        pytest.param("pull_request_target", "ubuntu-latest", "violation", marks=slow),
+    ],
+)
+def test_text_that_runs_where_a_fork_may_run_anything_is_only_a_hazard(tmp_path, event, runner, severity):
+    before, on = '- run: echo "${{ github.event.pull_request.title }}"', f"{{{event}: {{types: [opened]}}}}"
+    target, code = audit(tmp_path, ["shell_injection"], on=on, runner=runner, before=before)
+    found = {one.severity for one in target.checks if one.verdict == "breached"}
+    assert (found, code) == ({severity}, int(severity == "violation"))
+
+
 @pytest.mark.parametrize(("checkout", "found"), [(HEAD, True), pytest.param(CHECKOUT, False, marks=slow)])
 def test_a_forks_script_and_settings_run_only_from_its_own_checkout(tmp_path, checkout, found):
     target, code = audit(tmp_path, THEFT, on=TARGET, before=f"{checkout}\n{BUILD}")

@@ -28,6 +28,7 @@ _WHO = {
     Who.BOT: "an outsider's bot",
     Who.MAINTAINER: "a maintainer, on an outsider's subject",
 }
+_NOTHING_AT_STAKE = "The run is a fork's. It has no secrets, and the fork could as well change the workflow."
 
 
 def accounts_of(
@@ -164,6 +165,8 @@ class Account:
             assumed = (line for trace in self.traces for line in fitting.assumptions(trace.route))
             found = replace(found, path=(*dict.fromkeys(assumed), *found.path))
         hazard = Severity.HAZARD in (aim.severity, self.severity)
+        if found.verdict.breached and aim in aims.BY_TEXT and self._without_secrets:
+            hazard, found = True, replace(found, path=(*found.path, _NOTHING_AT_STAKE))
         return replace(
             found, attack_class=aim.attack_class, severity=Severity.HAZARD if hazard else Severity.VIOLATION
         )
