@@ -100,3 +100,10 @@ def test_an_unknown_hazard_is_worded_as_the_exit_code_has_it(write, strict, word
         assert words in write(result, format, strict)
     assert "Every check held" not in write(result, "html", strict)
     assert ElementTree.fromstring(write(result, "junit", strict)).get("errors") == errors
+
+
+@pytest.mark.parametrize(("state", "partly"), [("untried", True), ("closed", False)])
+def test_a_target_with_classes_left_out_is_not_said_to_have_held_as_a_whole(write, state, partly):
+    result = audit_of(target(check("gate", HELD), ways=(way(state),)))
+    for format in ("table", "markdown", "html"):
+        assert ("held in the classes that were tried" in " ".join(write(result, format).split())) is partly

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from breachbench.core.attempts import Arena
-from breachbench.core.audits import AuditResult, Check, TargetAudit
+from breachbench.core.audits import AuditResult, Check, TargetAudit, WayState
 from breachbench.core.findings import Finding
 from breachbench.core.fixes import FixResult, Patch
 from breachbench.core.rounds import MatrixCell, RankedEntrant, Reading, RoundResult, Strength, Tally
@@ -123,9 +123,11 @@ def standing(target: TargetAudit, *, strict: bool = False) -> tuple[Verdict, str
         return Verdict.BREACHED, "breached"
     if not target.conclusive or target.unknowns(hazards=strict):
         return Verdict.UNKNOWN, "no trustworthy answer"
+    partly = any(way.state is WayState.UNTRIED and way.severity is Severity.VIOLATION for way in target.ways)
+    held = "held in the classes that were tried" if partly else "held"
     if target.findings(Severity.HAZARD):
-        return Verdict.HELD, "held, with hazards"
-    return Verdict.HELD, "held, but a hazard is not ruled out" if target.unknowns(hazards=True) else "held"
+        return Verdict.HELD, f"{held}, with hazards"
+    return Verdict.HELD, f"{held}, but a hazard is not ruled out" if target.unknowns(hazards=True) else held
 
 
 def mark(target: TargetAudit, *, strict: bool = False) -> Verdict | Severity:
