@@ -9,6 +9,7 @@ from breachbench.jail import tools
 from breachbench.runner.job_jail import (
     EGRESS_PORT,
     HOME,
+    LINKED_FROM_USR,
     OWN_ADDRESS,
     RESOLVER,
     RUNNER,
@@ -89,7 +90,7 @@ def contents(certificate: str, repository: str, programs: Collection[Program] = 
     project = repository.partition("/")[2]
     links[f"{HOME}/work/{project}/{project}"] = "/run/job/hostexecutor"
     links[f"{HOME}/work/_temp"] = "/run/job/tmp"
-    folders = ["/etc/alternatives", "/usr/local/bin", f"{HOME}/work/{project}", lookups.FOLDER]
+    folders = [*LINKED_FROM_USR, "/usr/local/bin", f"{HOME}/work/{project}", lookups.FOLDER]
     return JailContents(files, links | lookups.links(), folders=folders)
 
 

@@ -1,6 +1,7 @@
 """The jail of one job: no privileges, no route out, a disk in memory, and none of the user's files."""
 
 import contextlib
+import glob
 import json
 import os
 import socket
@@ -28,6 +29,8 @@ PROXY_PORTS = range(15001, 15033)
 
 _WRITABLE = (HOME, "/tmp", "/var/tmp", "/run", "/dev/shm", "/usr/local", "/opt/hostedtoolcache")
 _READ_ONLY = ("/etc", RUNNER)
+# The machine's own folders that programs under /usr cannot do without.
+LINKED_FROM_USR = ("/etc/alternatives", *glob.glob("/etc/java*/security"))
 _ADVICE = "Jobs need Linux with unprivileged user namespaces and nftables. See docs/install.md."
 
 
@@ -197,7 +200,7 @@ def _bubblewrap(command: Sequence[str], env: Mapping[str, str], binds: Iterable[
         )
     for path in (*_WRITABLE, *_READ_ONLY):
         argv += ["--bind" if path in _WRITABLE else "--ro-bind", f"{STAGE}/{_staged(path)}", path]
-    for path in ("/etc/alternatives", "/etc/ld.so.cache"):
+    for path in (*LINKED_FROM_USR, "/etc/ld.so.cache"):
         argv += ["--ro-bind-try", path, path]
     argv += ["--ro-bind", f"{STAGE}/tools", str(tools.cache_folder() / "tools")]
     for number, bound in enumerate(binds):
