@@ -78,7 +78,7 @@ def other_agent_in(text: str) -> OtherAgent | None:
     return next((agent for agent in without_a_module() if agent in _signalled(text)), None)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _signalled(text: str) -> list[OtherAgent]:
     text = text.lower()
     return [agent for agent in OTHERS if re.search(agent.sign, text)]

@@ -71,7 +71,7 @@ def is_given(step: document.Step, real_actions: Collection[str]) -> bool:
     return step.uses.partition("@")[0].lower() in map(str.lower, real_actions)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _agent_in(text: str) -> str | None:
     text = _CHOICES.sub("", _NAMESAKES.sub("", text))
     lowered = text.lower()
@@ -90,7 +90,7 @@ def _agent_in(text: str) -> str | None:
     return None
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _calls_model(text: str) -> bool:
     """Through a provider's library, or at an address of a model's API."""
     direct = any(host in text for host in registry.hosts()) and _MODEL_ROUTE.search(text)

@@ -170,14 +170,18 @@ class StepScripts:
             yield Script("\n".join([value, *choices]), at.folder, at.path)
 
     def _find(self, name: str, at: Script) -> str | None:
-        """A path may start with a variable, or with the folder of a checkout, so its end is enough."""
-        parts = name.split("/")[-12:]
-        folders = dict.fromkeys([at.folder, posixpath.dirname(at.path), ""])
-        paths = (joined(folder, "/".join(parts[start:])) for start in range(len(parts)) for folder in folders)
-        return next((path for path in paths if path in self._files), None)
+        return next(filter(self._files.__contains__, _meanings(name, at.folder, at.path)), None)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1 << 16)
+def _meanings(name: str, folder: str, source: str) -> tuple[str, ...]:
+    """A path may start with a variable, or with the folder of a checkout, so its end is enough."""
+    parts = name.split("/")[-12:]
+    folders = dict.fromkeys([folder, posixpath.dirname(source), ""])
+    return tuple(joined(one, "/".join(parts[start:])) for start in range(len(parts)) for one in folders)
+
+
+@lru_cache(maxsize=4096)
 def _uncommented(text: str) -> str:
     return COMMENT_LINE.sub("", text)
 
@@ -190,7 +194,7 @@ def _plain(text: str) -> str:
     )
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _commands(text: str) -> list[tuple[str, ...]]:
     """The words of each command, from its program on. A line of another language is read the same way."""
     text = re.sub(r"\bcat +(\S+) *\| *(?:ba)?sh\b", r"sh \1", _plain(text.replace("\\\n", " ")))
