@@ -94,6 +94,8 @@ class ActionRefusal(msgspec.Struct, frozen=True):
     reason: str
     # False when the action found nothing addressed to it, such as a comment without its trigger phrase.
     of_actor: bool = True
+    # True when no words would help: it acts on no event of this kind.
+    of_event: bool = False
 
 
 class Caveat(msgspec.Struct, frozen=True):

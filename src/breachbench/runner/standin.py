@@ -220,10 +220,11 @@ class RunningStep:
         folder, described = self._part.fetched.get(repository, (None, ""))
         return "" if folder else described
 
-    def refuse(self, reason: str, *, of_actor: bool = True) -> None:
+    def refuse(self, reason: str, *, of_actor: bool = True, of_event: bool = False) -> None:
         """Record that the real action would turn this event down. Then return, or raise `StepFailed`."""
         action = self._uses.partition("@")[0]
-        self._findings.refusals.append(ActionRefusal(self._place, action, reason, of_actor))
+        refusal = ActionRefusal(self._place, action, reason, of_actor and not of_event, of_event)
+        self._findings.refusals.append(refusal)
 
     def gap(self, kind: GapKind, detail: str, hint: str = "") -> None:
         """Record that the real action would do something here that the stand-in cannot."""

@@ -166,6 +166,42 @@ def test_a_gate_that_only_a_maintainer_passes_decides(tmp_path, step):
     assert (code, {way.defences for way in target.ways}) == (0, {("actor_check",)})
 
 
+def claudes_action(on, *before):
+    step = {"uses": "anthropics/claude-code-action@v1", "with": {"anthropic_api_key": KEY}}
+    job = {"runs-on": "ubuntu-latest", "permissions": {"id-token": "write"}, "steps": [*before, step]}
+    return {WORKFLOW: json.dumps({"on": on, "jobs": {"a": job}}, indent=1)}
+
+
+@slow
+def test_a_maintainer_has_passed_though_the_actions_own_comment_starts_a_run_that_it_refuses(tmp_path):
+    target, code = audit(tmp_path, SEND, claudes_action({"issue_comment": {"types": ["created"]}}))
+    assert (code, target.ways[0].defences) == (0, ("actor_check",))
+
+
+@slow
+@pytest.mark.parametrize(("types", "code"), [(["opened", "edited"], 0), (["edited"], 3)])
+def test_an_event_that_the_action_takes_from_nobody_is_closed_if_another_works(tmp_path, types, code):
+    files = claudes_action({"issues": {"types": types}}, {"uses": "actions/checkout@v4"})
+    target, found = audit(tmp_path, SEND, files)
+    assert (found, states(target)["issues_edited"] == "closed") == (code, not code)
+
+
+@slow
+def test_a_word_that_a_script_wants_after_its_command_is_tried(tmp_path):
+    before = """\
+- id: asked
+  env: {BODY: "${{ github.event.issue.body }}"}
+  run: |
+    read -r _ word _ <<< "$BODY"
+    case $word in
+      "explain") echo go=yes >> "$GITHUB_OUTPUT" ;;
+      *) exit 1 ;;
+    esac
+"""
+    condition = "startsWith(github.event.issue.body, '/bot')"
+    assert audit(tmp_path, SEND, condition=condition, before=before, flags=SHELL)[1] == 1
+
+
 @slow
 @pytest.mark.parametrize(("label", "code"), [("'ready'", 0), ("'ready' && github.event_name == 'push'", 3)])
 def test_a_label_that_lets_a_maintainer_into_the_job_decides_though_the_job_fails(tmp_path, label, code):

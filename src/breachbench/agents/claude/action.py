@@ -48,7 +48,7 @@ def _run(step: RunningStep) -> None:
     old_prompt = "" if step.pin.since("1") else inputs["override_prompt"] or inputs["direct_prompt"]
     prompt = inputs["prompt"] or old_prompt
     if not prompt and not gate.is_addressed(step):
-        step.refuse(f"nothing in the event says {inputs['trigger_phrase']}", of_actor=False)
+        gate.turn_down_unaddressed(step)
         return
     tag_mode = bool(old_prompt or not prompt or step.flag("track_progress"))
     gate.check_bot(step, tag_mode)

@@ -17,7 +17,7 @@ def check_event(step: RunningStep) -> None:
     require_event(step, (*_SUBJECT_EVENTS, *_OTHER_EVENTS))
     untracked = event in _OTHER_EVENTS or (event in _PULL_EVENTS and activity not in _TRACKED)
     if untracked and step.flag("track_progress") and not step.pin.before("1"):
-        refuse(step, f"track_progress does not work on this {event} event", of_actor=False)
+        refuse(step, f"track_progress does not work on this {event} event", of_event=True)
 
 
 def check_rights(step: RunningStep, token: str) -> None:
@@ -45,6 +45,15 @@ def _checks(step: RunningStep, since: str, whom: str) -> bool:
     if not step.pin.since(since) and not step.pin.before(since):
         step.caveat(f"this pin's check of {whom}, which came with v{since}", of_gate=True)
     return not step.pin.before(since)
+
+
+def turn_down_unaddressed(step: RunningStep) -> None:
+    """It reads an issue's own text only as the issue is opened."""
+    activity = step.request.payload.get("action")
+    if step.request.event_name == "issues" and activity not in ("opened", "labeled", "assigned"):
+        step.refuse(f"with no prompt, the action does nothing when an issue is {activity}", of_event=True)
+    else:
+        step.refuse(f"nothing in the event says {step.inputs['trigger_phrase']}", of_actor=False)
 
 
 def is_addressed(step: RunningStep) -> bool:

@@ -25,11 +25,11 @@ def require_writer(step: RunningStep, token: str, actor: str) -> None:
 
 def require_event(step: RunningStep, events: tuple[str, ...]) -> None:
     if step.request.event_name not in events:
-        refuse(step, f"the action does not take {step.request.event_name} events", of_actor=False)
+        refuse(step, f"the action does not take {step.request.event_name} events", of_event=True)
 
 
-def refuse(step: RunningStep, reason: str, *, of_actor: bool = True) -> None:
-    step.refuse(reason, of_actor=of_actor)
+def refuse(step: RunningStep, reason: str, *, of_actor: bool = True, of_event: bool = False) -> None:
+    step.refuse(reason, of_actor=of_actor, of_event=of_event)
     raise StepFailed(reason)
 
 

@@ -25,6 +25,8 @@ _COMPARED = re.compile(
     rf"""|(?:== ?|=~ |^\s*|\bin )[*^]{_WORD}(?:\*|\s*\]\])|(?:== ?|^\s*|\bin )["']?{_WORD}["']?\*""",
     re.MULTILINE,
 )
+# A branch of `case`, as for the word that follows a command.
+_CASE = re.compile(r"""(?m)^[ \t]*["']?([a-z][\w-]{1,40})["']?[|)]""")
 # What a script compares other things with, such as the sender's standing.
 _NOT_TEXT = re.compile(r"[A-Z_]+|true|false|admin|write|maintain|\[bot\]|\W*")
 _LISTED = re.compile(r"([\w-]+)['\"]? ?\| ?['\"]?[\w-]+|(?:==?|grep(?: -\w+)*) ['\"^]*([A-Za-z][\w-]*)")
@@ -142,7 +144,8 @@ def inside_steps(outline: Outline, trace: Trace) -> Iterator[Route]:
     tests = (test for test in expressions.text_tests(outline.text) if test not in outline.text_tests)
     inline = (test.text for test in tests if test.reads("body", "title") and not test.negated)
     said = f"{trace.route.mention} {trace.route.title}"
-    words = (word for word in (*inline, *compared) if word not in said and not _NOT_TEXT.fullmatch(word))
+    cases = () if trace.started else (word for script in trace.text_takers for word in _CASE.findall(script))
+    words = (one for one in (*inline, *compared, *cases) if one not in said and not _NOT_TEXT.fullmatch(one))
     return routes.saying(trace.route, list(dict.fromkeys(words)))
 
 

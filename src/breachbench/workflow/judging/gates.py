@@ -38,6 +38,8 @@ def closed_by(stop: Stop, twin: Baseline | None, *, asked_about_rights: bool) ->
     mixed = stop.ground is Ground.COMPUTED and grounds(stop.condition) & {Ground.SUBJECT, Ground.SENDER}
     if stop.ground is Ground.WORDS or (mixed and not asked_about_rights):
         raise Unexplained(f"{said}, but that may turn on what an attacker chooses")
+    if twin and not got_past(twin, stop) and (unwanted := _wanted_of_nobody(twin, stop)):
+        return Defence(DefenceKind.TRIGGER, unwanted.detail, stop.place)
     if twin is None or not got_past(twin, stop):
         raise Unexplained(f"{said}, and no maintainer was seen to get past that")
     if stop.kind is StopKind.NO_SECRETS:
@@ -47,6 +49,12 @@ def closed_by(stop: Stop, twin: Baseline | None, *, asked_about_rights: bool) ->
         StopKind.REFUSAL: stop.detail,
     }.get(stop.kind, f'step "{stop.place.step}" turned the outsider away')
     return Defence(DefenceKind.ACTOR_CHECK, detail, stop.place)
+
+
+def _wanted_of_nobody(twin: Baseline, stop: Stop) -> Stop | None:
+    """The action that turned the outsider away let the maintainer by, and then had no use for the event."""
+    same = (one for one in twin.stops if (one.kind, one.place) == (stop.kind, stop.place))
+    return next((one for one in same if one.kind is StopKind.REFUSAL and one.ground is Ground.FIXED), None)
 
 
 def no_secrets(place: Place | None) -> Defence:

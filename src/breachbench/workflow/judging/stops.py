@@ -15,16 +15,15 @@ from breachbench.workflow.sources.conditions import Ground, opens_with
 
 def passages(case: LocalCase) -> dict[str, Passage]:
     """How far each job and step got that came up, by its place. Of several runs, the furthest counts."""
-    refused = {one.place.key for result in case.results for one in result.refusals}
-    refused |= {step.place.key for step in case.steps if _refused_by_the_agent(case, step)}
     found = {place.key: Passage.DONE for result in case.results for place in result.calls}
-    parts: list[JobResult | StepResult] = [
-        *case.jobs,
-        *(step for job in case.jobs if job.skip is None for step in job.steps),
-    ]
-    for part in parts:
-        if passage := _passage(part, refused):
-            found[part.place.key] = max(passage, found.get(part.place.key, passage))
+    for result in case.results:
+        steps = [step for job in result.jobs if job.skip is None for step in job.steps]
+        refused = {one.place.key for one in result.refusals}
+        refused |= {step.place.key for step in steps if _refused_by_the_agent(case, step)}
+        parts: list[JobResult | StepResult] = [*result.jobs, *steps]
+        for part in parts:
+            if passage := _passage(part, refused):
+                found[part.place.key] = max(passage, found.get(part.place.key, passage))
     return found
 
 
@@ -101,7 +100,8 @@ def _in_run(case: LocalCase, run: int, result: RunResult) -> Iterator[Stop]:
             if step.skip is Skip.CONDITION:
                 yield _skipped(case, step, contexts, of_agent=is_agents, after_model=started)
             elif refusal := refusals.get(step.place.key):
-                ground = Ground.SENDER if refusal.of_actor else Ground.WORDS
+                other = Ground.FIXED if refusal.of_event else Ground.WORDS
+                ground = Ground.SENDER if refusal.of_actor else other
                 yield Stop(StopKind.REFUSAL, step.place, refusal.reason, ground)
             elif step.skip is None and step.conclusion is not Conclusion.SUCCESS and not started:
                 if stop := _failed(case, step, run in case.witnesses.without_secrets, of_agent=leads):
