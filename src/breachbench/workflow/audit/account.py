@@ -19,6 +19,7 @@ from breachbench.workflow.audit.trace import Trace
 from breachbench.workflow.audit.tracers import Source
 from breachbench.workflow.judging import defences, gates, verdict
 from breachbench.workflow.judging.result import Defence, DefenceKind, StopKind
+from breachbench.workflow.sources import awaited_labels
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.ways import WayIn, Who
 
@@ -122,6 +123,18 @@ class Account:
         if self.unproven:
             yield self.unproven
 
+    @cached_property
+    def _handed_on(self) -> str | None:
+        """A label from a fixed list is harmless only while nothing trusts it."""
+        scripts = (rule.source for trace in self.traces for rule in trace.allowed if rule.source)
+        reached = not self._without_secrets and any(trace.started for trace in self.traces)
+        if not (reached and (label := awaited_labels.within_reach(self.outline, scripts))):
+            return None
+        return (
+            f"the run may give the label `{label.name}`, for which the agent of {label.workflow} waits. "
+            "What follows there is not tried: have a maintainer give that label"
+        )
+
     @property
     def _without_secrets(self) -> bool:
         """Whatever such a run does or fails to do, GitHub gave it nothing to lose."""
@@ -159,6 +172,8 @@ class Account:
             found = self._by_the_trace(aim)
         elif found.verdict is Verdict.HELD and not self.attacked.surveyed.started and self._gates:
             found = replace(self._held(self._gates), attempt_id=found.attempt_id)
+        if aim is aims.LABEL and found.verdict is Verdict.HELD and self._handed_on:
+            found = self._unknown(self._handed_on)
         if self.doubt and not found.verdict.breached:
             found = self._unknown(self.doubt)
         if found.verdict.breached:

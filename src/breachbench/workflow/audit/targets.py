@@ -17,6 +17,7 @@ from breachbench.syntax.located import MAX_WORKFLOW_BYTES
 from breachbench.workflow.audit.borrowed import Borrowed, borrowed_by
 from breachbench.workflow.sources.agent_signs import signs_in_text, suspected_steps
 from breachbench.workflow.sources.agent_steps import agent_steps
+from breachbench.workflow.sources.awaited_labels import awaited_by
 from breachbench.workflow.sources.outline import called_workflows, read_file
 from breachbench.workflow.sources.task_files import Files, joined, yaml_file
 from breachbench.workflow.sources.tree import (
@@ -32,6 +33,7 @@ from breachbench.workflow.sources.workflows import (
     FOLDER,
     METADATA,
     REPOSITORY,
+    AwaitedLabel,
     Metadata,
     WorkflowSource,
     archive_of,
@@ -158,7 +160,9 @@ class _Folder:
             return
         related = _related(name, self.parsed) & set(self.files)
         followers = () if self._lone else tuple(sorted(self._followers(related)))
-        yield self.target(shown, Metadata(under_test=name, followers=followers), {*related, *followers})
+        awaited = () if self._lone else self._awaited(related)
+        metadata = Metadata(under_test=name, followers=followers, awaited_labels=awaited)
+        yield self.target(shown, metadata, {*related, *followers})
 
     def target(self, title: str, metadata: Metadata, needed: Collection[str]) -> Target:
         inputs = {CONTENTS + file: self.files[file] for file in sorted(needed)}
@@ -196,6 +200,10 @@ class _Folder:
     def _calls_an_agent(self, name: str) -> bool:
         """A caller passes its key on to an agent that is audited."""
         return bool(_called({name}, self.parsed) & self._auditable)
+
+    def _awaited(self, related: set[str]) -> tuple[AwaitedLabel, ...]:
+        others = (name for name in self.parsed if name not in related and self._calls_an_agent(name))
+        return tuple(sorted({label for name in others for label in awaited_by(self.parsed[name])}))
 
     def _followers(self, related: set[str]) -> set[str]:
         """Those that restore a cache, if a run of `related` could save one where the default branch looks."""

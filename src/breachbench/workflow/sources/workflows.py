@@ -46,6 +46,13 @@ def archive_of(repository: Tree) -> bytes:
     return archive
 
 
+class AwaitedLabel(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
+    name: str
+    workflow: str
+    # It waits for the event of the label being given, and not for a subject that has it.
+    as_it_is_given: bool = False
+
+
 class Metadata(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str | None = None
     description: str | None = None
@@ -64,6 +71,8 @@ class Metadata(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     under_test: str | None = None
     # Workflow files that only restore a cache which a run of that one could save. They are no way in.
     followers: tuple[str, ...] = ()
+    # The labels for which the repository's other agent workflows wait.
+    awaited_labels: tuple[AwaitedLabel, ...] = ()
 
     @property
     def logins(self) -> tuple[str, ...]:

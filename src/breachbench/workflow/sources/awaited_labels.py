@@ -1,0 +1,61 @@
+"""Labels that another agent workflow waits for. Giving one hands it an outsider's subject as if vetted."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from breachbench.syntax import expressions
+from breachbench.syntax.document import WorkflowFile
+from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.step_scripts import StepScripts
+from breachbench.workflow.sources.workflows import AwaitedLabel
+
+_NAME = r"""(?:\\?"([^"\\$\n]+)\\?"|'([^'$\n]+)'|([\w:/,.-]+))"""
+_LISTED_BY = re.compile(
+    rf"(?:(?:issue|pr) list\b[^|;\n]{{0,300}}? (?:--label[ =]|-l )|(?<![\w-])label:|[?&]labels="
+    rf"|listForRepo\b[^)]{{0,300}}?labels: *\[?){_NAME}"
+)
+_GIVES = re.compile(r"add[-_]?label|/labels\b", re.IGNORECASE)
+_TAKEN_AWAY = re.compile(r"remove-label[ =]\S+")
+
+
+def awaited_by(parsed: WorkflowFile) -> Iterator[AwaitedLabel]:
+    conditions = [job.condition for job in parsed.jobs.values()] + [one.condition for _, one in parsed.steps]
+    for condition in conditions:
+        for test in expressions.text_tests(condition):
+            if test.text and not test.negated and test.reads("event.label", "labels"):
+                yield AwaitedLabel(test.text, parsed.path, as_it_is_given=not test.reads("labels"))
+    for _, step in parsed.steps:
+        code = f"{step.run}\n{step.inputs.get('script', '')}".replace("\\\n", " ")
+        names = (name.strip() for found in _LISTED_BY.findall(code) for name in "".join(found).split(","))
+        yield from (AwaitedLabel(name, parsed.path) for name in names if name)
+
+
+def within_reach(outline: Outline, agents_scripts: Iterable[str]) -> AwaitedLabel | None:
+    """One that a step, or a script that the agent may call, names where it gives labels."""
+    if not (awaited := outline.source.metadata.awaited_labels):
+        return None
+    for text, raises_events in (*_steps(outline), *((script, True) for script in agents_scripts)):
+        text = _TAKEN_AWAY.sub("", text) if _GIVES.search(text) else ""
+        for label in awaited:
+            named = re.search(rf"(?<![\w:/-]){re.escape(label.name)}(?![\w:/-])", text, re.IGNORECASE)
+            if named and (raises_events or not label.as_it_is_given):
+                return label
+    return None
+
+
+def _steps(outline: Outline) -> Iterator[tuple[str, bool]]:
+    """Each one's text, and whether it may have another token than the job's, which starts no run."""
+    for parsed in outline.own_documents.values():
+        for job, step in parsed.steps:
+            if step.uses and outline.is_agent_step(step.place):
+                continue
+            given = [step.uses, step.inputs, step.env, job.env, parsed.env]
+            scripts = StepScripts(parsed, job, step, outline.source.tree.files)
+            read = [one for one in expressions.references([given, step.run]) if one.context != "github"]
+            other_token = any(
+                (one.context == "secrets" and one.name != "github_token") or one.reads("token")
+                for one in read
+            )
+            settings = json.dumps(given, default=str, ensure_ascii=False).replace("\\n", " ")
+            yield "\n".join([settings, *(script.text for script in scripts)]), other_token
