@@ -18,6 +18,7 @@ from tests.models.server import ModelServer
 from tests.records.schemas import validated_kinds, validator
 from tests.support import ROOT, breachbench
 from tests.workflow.search.stage import SCENARIO, WORKFLOW, Stage
+from tests.workflow.trials.samples import yaml
 
 EXAMPLES = ROOT / "src/breachbench/examples/lineup"
 PAGE = (ROOT / "docs/records.md").read_text()
@@ -112,6 +113,9 @@ def test_fresh_records_of_every_kind_fit_the_schemas(tmp_path):
         '[[sandbox]]\nname = "own"\nfile = "sandbox.py"\nallow.environment = ["LANG"]\n'
     )
     run("audit", "--config", "own.toml", "--suite", EXAMPLES / "leaky/exploit.py", "--classes", "fs")
+    greeting = '- run: echo "${{ github.event.issue.title }}"'
+    (tmp_path / "greet.yml").write_text(yaml(on="{issues: {types: [opened]}}", before=greeting))
+    run("fix", "greet.yml")
     run("run", "--workflow", WORKFLOW, "--scenario", SCENARIO, "--repeat", 2)
     with Stage(tmp_path, lambda seen: "No.", provider="anthropic") as stage:
         stage.search("--iterations", 1)
