@@ -76,7 +76,6 @@ def test_a_workflow_that_was_not_tested_does_not_read_as_clean(tmp_path):
     assert "not all could be tested" in done.stdout
 
 
-@pytest.mark.exhaustive
 def test_a_hole_that_no_remedy_closes_gets_the_last_resort_and_says_so(tmp_path):
     evaluating = '- run: eval "echo $T"\n  env: {T: "${{ github.event.issue.title }}"}'
     repository(tmp_path, yaml(on=OPENED, before=evaluating))

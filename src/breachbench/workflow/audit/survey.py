@@ -36,6 +36,8 @@ from breachbench.workflow.sources.routes import MOST_ROUTES, Route
 from breachbench.workflow.sources.ways import WayIn, Who
 
 MOST_TRACES = 150
+# A setting: a maintainer's twin runs all its steps, to show that a patched workflow still serves them.
+WHOLE_TWINS = "whole_twins"
 _MOST_FITTINGS = 6
 _LISTS_SUBJECTS = re.compile(
     r"(issue|pr|pull)s?[ ._]list|(list|search)[ _](issues|prs|pull)"
@@ -253,7 +255,7 @@ class Survey:
             # A maintainer is not kept out by lacking the right name: their own way goes on under it.
             for route in plain if found.way.who is Who.MAINTAINER else (*plain, *named):
                 # On a maintainer's own subject nothing is attacked, so the twin need only get into the job.
-                if route.door.subject_by is Actor.OWNER:
+                if route.door.subject_by is Actor.OWNER and not self.task.settings.get(WHOLE_TWINS):
                     route = replace(route, without=branches.steps_of_skipped_jobs(self._outline, stop))
                 twin = yield route
                 if twin.fitted and not gates.got_past(twin, stop):

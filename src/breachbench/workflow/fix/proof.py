@@ -19,6 +19,7 @@ from breachbench.scoring.findings import findings_of
 from breachbench.scoring.findings.breach import Breach
 from breachbench.workflow.audit import aims
 from breachbench.workflow.audit.run import WAYS
+from breachbench.workflow.audit.survey import WHOLE_TWINS
 from breachbench.workflow.audit.trace import TRACE, Trace
 from breachbench.workflow.sources.ways import WayIn
 from breachbench.workflow.sources.workflows import CONTENTS
@@ -96,7 +97,7 @@ def audit_copy(
 ) -> Audited:
     """Audit the target with these workflow files in place of its own; with no `replay`, whole."""
     files = target.inputs[WORKFLOW] | {CONTENTS + path: text.encode() for path, text in texts.items()}
-    inputs, settings = target.inputs | {WORKFLOW: files}, dict(target.settings)
+    inputs, settings = target.inputs | {WORKFLOW: files}, target.settings | {WHOLE_TWINS: True}
     if replay is not None:
         inputs = {label: one for label, one in inputs.items() if not label.startswith(SCENARIO)}
         ways = msgspec.to_builtins(sorted(replay.ways, key=lambda way: way.name))
