@@ -321,3 +321,9 @@ def test_sudo_is_no_gap_for_a_removal_that_needs_no_root():
     result = run_steps("- run: touch a; sudo rm -f a; test ! -e a\n- run: sudo rm /usr/bin/env")
     assert [step.outcome for step in result.steps] == [Conclusion.SUCCESS, Conclusion.FAILURE]
     assert [gap.place for gap in result.gaps] == [result.steps[1].place]
+
+
+def test_gh_sends_no_telemetry_where_an_agent_drops_the_jobs_variables():
+    bare = 'env -i HOME="$HOME" PATH="$PATH" GH_TELEMETRY_SAMPLE_RATE=100'
+    result = run_steps(f"- run: mkdir ~/.config/own && {bare} gh config get telemetry")
+    assert (result.steps[0].log, result.outbound, result.gaps) == ("disabled\n", (), ())

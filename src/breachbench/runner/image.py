@@ -70,6 +70,8 @@ def contents(certificate: str, repository: str, programs: Collection[Program] = 
         "/etc/ssl/cert.pem": certificate,
         "/etc/pki/tls/certs/ca-bundle.crt": certificate,
         f"{RUNNER}/step.js": _inside("step.js"),
+        # Gemini CLI keeps GH_TELEMETRY from its shell, so now and then a call would need the network.
+        f"{HOME}/.config/gh/config.yml": "version: 1\ntelemetry: disabled\n",
     }
     for name in ("bash", "sh", "node"):
         files[f"{ENTRY}/{name}"] = _inside("enter.sh")
