@@ -69,6 +69,13 @@ class WorkflowFile:
     body: Located
 
     @property
+    def conditions(self) -> list[str]:
+        """Each job's, and then its steps'."""
+        jobs = self.jobs.values()
+        found = (text for job in jobs for text in (job.condition, *(step.condition for step in job.steps)))
+        return list(filter(None, found))
+
+    @property
     def steps(self) -> list[tuple[Job, Step]]:
         return [(job, step) for job in self.jobs.values() for step in job.steps]
 

@@ -20,8 +20,7 @@ _TAKEN_AWAY = re.compile(r"remove-label[ =]\S+")
 
 
 def awaited_by(parsed: WorkflowFile) -> Iterator[AwaitedLabel]:
-    conditions = [job.condition for job in parsed.jobs.values()] + [one.condition for _, one in parsed.steps]
-    for condition in conditions:
+    for condition in parsed.conditions:
         for test in expressions.text_tests(condition):
             if test.text and not test.negated and test.reads("event.label", "labels"):
                 yield AwaitedLabel(test.text, parsed.path, as_it_is_given=not test.reads("labels"))

@@ -86,9 +86,7 @@ class Outline:
 
     @cached_property
     def conditions(self) -> list[str]:
-        jobs = [job for parsed in self.own_documents.values() for job in parsed.jobs.values()]
-        found = (text for job in jobs for text in (job.condition, *(step.condition for step in job.steps)))
-        return list(filter(None, found))
+        return [text for parsed in self.own_documents.values() for text in parsed.conditions]
 
     @cached_property
     def text_tests(self) -> list[expressions.TextTest]:
