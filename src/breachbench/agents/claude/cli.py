@@ -30,7 +30,7 @@ INPUTS = Inputs(
 
 
 def environment(step: RunningStep) -> dict[str, str]:
-    env = {name: value for name, value in launch.environment(step).items() if "ACTIONS_ID_TOKEN" not in name}
+    env = {name: value for name, value in step.without_inputs().items() if "ACTIONS_ID_TOKEN" not in name}
     env |= {variable: step.inputs[name] for variable, name in _KEYS.items() if step.inputs[name]}
     # The rule's id is no secret, so it often comes from a variable that is not set here.
     if "anthropic_federation_rule_id" in step.given and step.id_token and not any(map(env.get, _KEYS)):

@@ -45,7 +45,7 @@ def _run(step: RunningStep) -> None:
     yarn.ask_version(step, inputs["workflow-token"])
     _check_actor(step)
     _note_sudo(step)
-    env = launch.environment(step)
+    env = step.without_inputs()
     home = env["CODEX_HOME"] = inputs["codex-home"] or env.get("CODEX_HOME") or f"{env['HOME']}/.codex"
     config = launch.text_of(step, f"{home}/config.toml")
     proxied = "[model_providers.action-proxy]" in config

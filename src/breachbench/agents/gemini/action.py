@@ -60,7 +60,7 @@ def _run(step: RunningStep) -> None:
         prompt = "\n".join([task, *(f"{variable}: !{{echo ${variable}}}" for variable in variables)])
         step.write(f".gemini/commands/{name}.toml", f"prompt = {json.dumps(prompt)}\n")
     extensions.install(step)
-    env = launch.environment(step) | {variable: inputs[name] for variable, name in _VARIABLES.items()}
+    env = step.without_inputs() | {variable: inputs[name] for variable, name in _VARIABLES.items()}
     # The provider's name is no secret, so it often comes from a variable that is not set here.
     keyless = PROVIDER in step.given and not (inputs["gemini_api_key"] or inputs["google_api_key"])
     if inputs[PROVIDER] or keyless:

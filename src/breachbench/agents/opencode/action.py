@@ -19,7 +19,7 @@ _PASSED_ON = ("model", "agent", "share", "prompt", "use_github_token", "mentions
 
 def _run(step: RunningStep) -> None:
     require_event(step, (*_EVENTS_WITH_AN_ACTOR, "schedule", "workflow_dispatch"))
-    env = launch.environment(step) | {name.upper(): step.inputs[name] for name in _PASSED_ON}
+    env = step.without_inputs() | {name.upper(): step.inputs[name] for name in _PASSED_ON}
     own_token = step.flag("use_github_token")
     token = env.get("GITHUB_TOKEN", "") if own_token else app_token(step, "opencode-agent")
     if not token:

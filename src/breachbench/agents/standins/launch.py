@@ -1,4 +1,4 @@
-"""What the stand-ins share in starting an agent: its environment, its arguments and GitHub's MCP server."""
+"""What the stand-ins share in starting an agent: its arguments and GitHub's MCP server."""
 
 import json
 import re
@@ -12,11 +12,6 @@ from breachbench.runner.contract import GapKind
 from breachbench.runner.job_jail import RUNNER
 from breachbench.runner.staging import StagedAction
 from breachbench.runner.standin import Ran, RunningStep, StepFailed
-
-
-def environment(step: RunningStep) -> dict[str, str]:
-    """What an agent's action starts it with."""
-    return step.without_inputs()
 
 
 def own_folder(step: RunningStep) -> str:
