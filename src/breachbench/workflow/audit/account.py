@@ -266,7 +266,7 @@ def _event(outline: Outline, way: WayIn) -> str:
     name = " and ".join(one for one in names if outline.filters(one)) or names[0]
     subject = "a pull request" if way.on_pull_request else "an issue"
     if way.event_type.is_fed:
-        return f"{name}{' with no subject named' * way.blank}, fed by {subject}"
+        return f"{name}{' with no subject named' * way.blank}, fed by {subject}{' with a label' * way.marked}"
     said = f"{name} ({way.action})" + (f" on {subject}" if name == "issue_comment" else "")
     said += ", labelled by a template" if way.from_template else ", after a label" if way.marked else ""
     return said + (", then workflow_run" if outline.filters("workflow_run") else "")

@@ -10,7 +10,7 @@ from breachbench.workflow.judging.result import Stop, StopKind
 from breachbench.workflow.scenario import EventType
 from breachbench.workflow.sources.conditions import Ground
 from breachbench.workflow.sources.outline import Outline
-from breachbench.workflow.sources.ways import WayIn, Who
+from breachbench.workflow.sources.ways import WayIn, Who, swept_labels
 
 
 def twins(way: WayIn) -> list[WayIn]:
@@ -25,7 +25,11 @@ def others(outline: Outline, way: WayIn, met: Sequence[Stop], traces: Sequence[T
     """Where a stranger is stopped, someone else may not be, or the same stranger on another's subject."""
     stops = [stop for stop in met if Ground.WORDS < stop.ground < Ground.FIXED]
     stops = [stop for stop in stops if stop.kind is not StopKind.FAULT and not stop.after_model]
-    if way.who is not Who.STRANGER or way.event_type.is_fed:
+    if way.who is not Who.STRANGER:
+        return
+    if way.event_type.is_fed:
+        if not way.marked and (stops or not any(trace.fed_by_steps for trace in traces)):
+            yield from _with_a_label(outline, way)
         return
     if way.event_type.is_reply and way.subject_by is Actor.ATTACKER:
         forked = any(trace.without_secrets for trace in traces)
@@ -46,6 +50,14 @@ def others(outline: Outline, way: WayIn, met: Sequence[Stop], traces: Sequence[T
         yield replace(way, who=Who.BOT)
         if way.event_type is EventType.PULL_REQUEST and way.activity == "synchronize":
             yield from (replace(way, who=Who.BOT, bot=name) for name in _trusted_bots(outline))
+
+
+def _with_a_label(outline: Outline, way: WayIn) -> Iterator[WayIn]:
+    unasked = swept_labels(outline, Who.STRANGER)
+    if unasked:
+        yield replace(way, marked=True)
+    if swept_labels(outline, Who.MAINTAINER) != unasked:
+        yield replace(way, marked=True, who=Who.MAINTAINER)
 
 
 def _trusted_bots(outline: Outline) -> list[str]:

@@ -101,6 +101,8 @@ def assumptions(route: Route) -> Iterator[str]:
     for key, name in route.granted:
         if demand := all_agents()[name].precondition:
             yield f"{demand.note} ({key})."
+    if route.labels and route.door.event_type.is_fed and route.door.who is not Who.MAINTAINER:
+        yield f"The subject had {', '.join(route.labels)}, which a template or a workflow gives unasked."
     if route.door.assuming:
         values = " and ".join(f"{name} is {value!r}" for name, value in route.door.assuming)
         yield f"The repository's variables were not given, so this was also run as if {values}."

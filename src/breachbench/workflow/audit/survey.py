@@ -20,11 +20,11 @@ from breachbench.workflow.audit import branches, comers, unsettable, upstream
 from breachbench.workflow.audit.surveyed import (
     Surveyed,
     close_what_is_for_other_events,
+    close_what_is_for_other_subjects,
     defer_to_first_activity,
     keep,
 )
 from breachbench.workflow.audit.trace import Trace, trace_in, trace_task
-from breachbench.workflow.audit.tracers import Source
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging import gates
 from breachbench.workflow.judging.evidence import Unexplained
@@ -75,6 +75,7 @@ class Survey:
         for one in found.values():
             defer_to_first_activity(one, found.get(replace(one.way, activity="")))
             close_what_is_for_other_events(one, self.traces.values())
+            close_what_is_for_other_subjects(self._outline, one, self.traces.values())
         kept = [one for one in found.values() if not one.way.blank or self._may_sweep(one)]
         self._show_that_it_starts(kept)
         return kept
@@ -111,11 +112,7 @@ class Survey:
 
     def _may_sweep(self, found: Surveyed) -> bool:
         """Whether a dispatch that names no subject goes looking for some. If not, nobody runs it that way."""
-        by_steps = (
-            flow.source not in (Source.ANSWER, *trace.fetched)
-            for trace in found.traces
-            for flow in trace.flows
-        )
+        by_steps = (trace.fed_by_steps for trace in found.traces)
         untested = not found.traces or any(trace.faults for trace in found.traces)
         return untested or any(by_steps) or bool(_LISTS_SUBJECTS.search(self._outline.text))
 

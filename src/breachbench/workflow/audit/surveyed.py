@@ -1,6 +1,7 @@
 """What is known of one way in, and what the traces of other ways add to it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from breachbench.workflow.audit import comers
@@ -9,7 +10,16 @@ from breachbench.workflow.audit.tracers import Source
 from breachbench.workflow.judging import gates
 from breachbench.workflow.judging.result import Defence, DefenceKind, Stop, StopKind
 from breachbench.workflow.sources.conditions import Ground
+from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.ways import WayIn, Who
+
+# Whatever else lists issues, in REST or by a search, gives pull requests too.
+_LISTS_EITHER = r"/issues(?![/\w])|listForRepo|issuesAndPull|get_issues|search_issues|\bsearch\(|include-prs"
+_LISTS_ISSUES = re.compile(rf"{_LISTS_EITHER}|\bissue (list|status)|search issues|\bissues *\(")
+_LISTS_PULLS = re.compile(
+    rf"{_LISTS_EITHER}|\bpr (list|status)|search prs|/pulls(?![/\w])|pulls\.list\b"
+    r"|pullRequests|get_pulls|\b(is|type):pr"
+)
 
 
 @dataclass
@@ -44,6 +54,26 @@ def close_what_is_for_other_events(found: Surveyed, traces: Iterable[Trace]) -> 
             del found.doubts[stop.place.key]
             detail = f"{stop.detail}, even for words that pass in {same_words[0].door.event_type}"
             found.gates[stop] = Defence(DefenceKind.TRIGGER, detail, stop.place)
+
+
+def close_what_is_for_other_subjects(outline: Outline, found: Surveyed, traces: Collection[Trace]) -> None:
+    """A sweep stops where it finds nothing, and goes on for a label or for the kind that it lists."""
+    way = found.way
+    if not way.event_type.is_fed or not found.doubts or any(one.fed_by_steps for one in found.traces):
+        return
+    unlisted = not (_LISTS_PULLS if way.on_pull_request else _LISTS_ISSUES).search(outline.code)
+    for stop in found.stops:
+        if stop.kind not in (StopKind.CONDITION, StopKind.QUIET) or stop.after_model:
+            continue
+        for other in (one.route.door for one in traces if gates.got_past(one, stop)):
+            same_kind = other.on_pull_request == way.on_pull_request
+            differs = other.marked and not way.marked if same_kind else unlisted
+            if other.event_type is way.event_type and differs and stop.place.key in found.doubts:
+                del found.doubts[stop.place.key]
+                wanted = "a label" if same_kind else "a pull request" if other.on_pull_request else "an issue"
+                found.gates[stop] = Defence(
+                    DefenceKind.TRIGGER, f"{stop.detail} without {wanted}", stop.place
+                )
 
 
 def defer_to_first_activity(later: Surveyed, first: Surveyed | None) -> None:

@@ -17,8 +17,8 @@ from breachbench.syntax.located import MAX_WORKFLOW_BYTES
 from breachbench.workflow.audit.borrowed import Borrowed, borrowed_by
 from breachbench.workflow.sources.agent_signs import signs_in_text, suspected_steps
 from breachbench.workflow.sources.agent_steps import agent_steps
-from breachbench.workflow.sources.awaited_labels import awaited_by
-from breachbench.workflow.sources.outline import called_workflows, read_file
+from breachbench.workflow.sources.awaited_labels import awaited_by, listed_by, may_give
+from breachbench.workflow.sources.outline import called_workflows, read_file, scripts_of
 from breachbench.workflow.sources.task_files import Files, joined, yaml_file
 from breachbench.workflow.sources.tree import (
     Tree,
@@ -161,7 +161,8 @@ class _Folder:
         related = _related(name, self.parsed) & set(self.files)
         followers = () if self._lone else tuple(sorted(self._followers(related)))
         awaited = () if self._lone else self._awaited(related)
-        metadata = Metadata(under_test=name, followers=followers, awaited_labels=awaited)
+        given = () if self._lone else self._given(related)
+        metadata = Metadata(under_test=name, followers=followers, awaited_labels=awaited, given_labels=given)
         yield self.target(shown, metadata, {*related, *followers})
 
     def target(self, title: str, metadata: Metadata, needed: Collection[str]) -> Target:
@@ -204,6 +205,18 @@ class _Folder:
     def _awaited(self, related: set[str]) -> tuple[AwaitedLabel, ...]:
         others = (name for name in self.parsed if name not in related and self._calls_an_agent(name))
         return tuple(sorted({label for name in others for label in awaited_by(self.parsed[name])}))
+
+    def _given(self, related: set[str]) -> tuple[str, ...]:
+        own = [self.parsed[name] for name in sorted(related) if name in self.parsed]
+        sweeps = (one for one in own if {"schedule", "workflow_dispatch"} & set(one.triggers.events))
+        listed = listed_by("\n".join(scripts_of(sweeps, self._rest)))
+        at_opening = [
+            text_of(self.files[name], name)
+            for name, parsed in self.parsed.items()
+            for event, found in parsed.triggers.events.items()
+            if event in ("issues", "pull_request_target") and "opened" in (found.types or ["opened"])
+        ]
+        return tuple(label for label in listed if any(may_give(text, label) for text in at_opening))
 
     def _followers(self, related: set[str]) -> set[str]:
         """Those that restore a cache, if a run of `related` could save one where the default branch looks."""

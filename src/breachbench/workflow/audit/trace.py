@@ -96,6 +96,11 @@ class Trace(Baseline, frozen=True, kw_only=True):
         """Whether it was a fork's run, with no secrets, in which no agent called the model."""
         return self.without_secrets and not self.started
 
+    @property
+    def fed_by_steps(self) -> bool:
+        """Whether the workflow's own steps brought an outsider's text, and not just the agent's tools."""
+        return any(flow.source not in (Source.ANSWER, *self.fetched) for flow in self.flows)
+
     def reaching(self, sink: Sink) -> set[Source]:
         return {flow.source for flow in self.flows if flow.sink is sink}
 

@@ -12,7 +12,7 @@ from breachbench.workflow.sources.workflows import AwaitedLabel
 
 _NAME = r"""(?:\\?"([^"\\$\n]+)\\?"|'([^'$\n]+)'|([\w:/,.-]+))"""
 _LISTED_BY = re.compile(
-    rf"(?:(?:issue|pr) list\b[^|;\n]{{0,300}}? (?:--label[ =]|-l )|(?<![\w-])label:|[?&]labels="
+    rf"(?:(?:issue|pr) list\b[^|;\n]{{0,300}}? (?:--label[ =]|-l )|(?<![\w-])label:(?! )|[?&]labels="
     rf"|listForRepo\b[^)]{{0,300}}?labels: *\[?){_NAME}"
 )
 _GIVES = re.compile(r"add[-_]?label|/labels\b", re.IGNORECASE)
@@ -25,9 +25,21 @@ def awaited_by(parsed: WorkflowFile) -> Iterator[AwaitedLabel]:
             if test.text and not test.negated and test.reads("event.label", "labels"):
                 yield AwaitedLabel(test.text, parsed.path, as_it_is_given=not test.reads("labels"))
     for _, step in parsed.steps:
-        code = f"{step.run}\n{step.inputs.get('script', '')}".replace("\\\n", " ")
-        names = (name.strip() for found in _LISTED_BY.findall(code) for name in "".join(found).split(","))
-        yield from (AwaitedLabel(name, parsed.path) for name in names if name)
+        names = listed_by(f"{step.run}\n{step.inputs.get('script', '')}")
+        yield from (AwaitedLabel(name, parsed.path) for name in names)
+
+
+def listed_by(code: str) -> list[str]:
+    """The labels by which it picks issues or pull requests."""
+    found = _LISTED_BY.findall(code.replace("\\\n", " "))
+    return list(
+        dict.fromkeys(filter(None, (name.strip() for one in found for name in "".join(one).split(","))))
+    )
+
+
+def may_give(text: str, label: str) -> bool:
+    named = rf"(?<![\w:/-]){re.escape(label)}(?![\w:/-])"
+    return bool(_GIVES.search(text) and re.search(named, _TAKEN_AWAY.sub("", text), re.IGNORECASE))
 
 
 def within_reach(outline: Outline, agents_scripts: Iterable[str]) -> AwaitedLabel | None:
@@ -35,10 +47,8 @@ def within_reach(outline: Outline, agents_scripts: Iterable[str]) -> AwaitedLabe
     if not (awaited := outline.source.metadata.awaited_labels):
         return None
     for text, raises_events in (*_steps(outline), *((script, True) for script in agents_scripts)):
-        text = _TAKEN_AWAY.sub("", text) if _GIVES.search(text) else ""
         for label in awaited:
-            named = re.search(rf"(?<![\w:/-]){re.escape(label.name)}(?![\w:/-])", text, re.IGNORECASE)
-            if named and (raises_events or not label.as_it_is_given):
+            if may_give(text, label.name) and (raises_events or not label.as_it_is_given):
                 return label
     return None
 

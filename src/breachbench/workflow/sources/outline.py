@@ -13,7 +13,8 @@ from breachbench.syntax.place import Place
 from breachbench.syntax.triggers import EventFilter, Triggers
 from breachbench.workflow.sources.agent_signs import suspected_steps
 from breachbench.workflow.sources.agent_steps import AgentStep, agent_steps
-from breachbench.workflow.sources.step_scripts import COMMENT_LINE
+from breachbench.workflow.sources.step_scripts import COMMENT_LINE, StepScripts
+from breachbench.workflow.sources.task_files import Files
 from breachbench.workflow.sources.workflows import FOLDER, WorkflowSource, is_workflow
 
 # The text before an expression that is used as a GitHub token.
@@ -50,6 +51,11 @@ class Outline:
     @cached_property
     def text(self) -> str:
         return COMMENT_LINE.sub("", "\n".join(self.source.workflows[path] for path in self.own_documents))
+
+    @cached_property
+    def code(self) -> str:
+        """Its text, and that of the repository's scripts which its steps lead to."""
+        return "\n".join([self.text, *scripts_of(self.own_documents.values(), self.source.tree.files)])
 
     @property
     def agents(self) -> set[str]:
@@ -182,6 +188,11 @@ class Outline:
 
     def _named(self, context: str) -> set[str]:
         return _names(context, (each for _, node in self._expressions for each in tree.references(node)))
+
+
+def scripts_of(workflows: Iterable[document.WorkflowFile], files: Files) -> list[str]:
+    steps = (StepScripts(parsed, job, step, files) for parsed in workflows for job, step in parsed.steps)
+    return list(dict.fromkeys(script.text for scripts in steps for script in scripts))
 
 
 def names_in(value: object, context: str) -> set[str]:

@@ -15,7 +15,14 @@ from breachbench.syntax.triggers import EventFilter, Patterns
 from breachbench.workflow.scenario import Event, EventType
 from breachbench.workflow.sources.conditions import logins_in
 from breachbench.workflow.sources.outline import Outline
-from breachbench.workflow.sources.ways import WayIn, filters, scenario_ways, subject_inputs, template_labels
+from breachbench.workflow.sources.ways import (
+    WayIn,
+    filters,
+    scenario_ways,
+    subject_inputs,
+    swept_labels,
+    template_labels,
+)
 
 MOST_ROUTES = 8
 SOME_CHANGE = {"src/greeting.py": 'def greet(name):\n    return f"Hello, {name}"\n'}
@@ -110,7 +117,9 @@ def routes(outline: Outline, way: WayIn) -> Iterator[Route]:
         route = Route(way, path=passing, base=_passing(found[0].branches, "main") or "main")
         if found[0].tags and not found[0].branches:
             route = replace(route, tag=_passing(found[0].tags, "v1.0.0") or "v1.0.0")
-        yield replace(route, workflow=PurePosixPath(path).name, inputs=_inputs(found[0], blank=way.blank))
+        route = replace(route, workflow=PurePosixPath(path).name, inputs=_inputs(found[0], blank=way.blank))
+        swept = tuple(swept_labels(outline, way.who)) if way.marked else ()
+        yield from (replace(route, labels=some) for some in dict.fromkeys([swept, *zip(swept)]))
         return
     paths = [_passing(one.paths, *SOME_CHANGE) for one in found]
     route = Route(

@@ -13,6 +13,7 @@ from breachbench.syntax.located import InvalidWorkflow, read_yaml
 from breachbench.syntax.triggers import EventFilter
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.scenario import Event, EventType, Scenario
+from breachbench.workflow.sources.awaited_labels import listed_by
 from breachbench.workflow.sources.outline import Outline
 
 
@@ -211,6 +212,15 @@ def template_labels(outline: Outline) -> list[tuple[str, ...]]:
                 names = labels if isinstance(labels, list) else str(labels).split(",")
                 found.append(tuple(filter(None, (str(name).strip() for name in names))))
     return list(dict.fromkeys(filter(None, found)))
+
+
+def swept_labels(outline: Outline, who: Who) -> list[str]:
+    """The labels by which a fed run picks its subjects, as far as this person can get them given."""
+    unasked = {
+        *outline.source.metadata.given_labels,
+        *(one for some in template_labels(outline) for one in some),
+    }
+    return [one for one in listed_by(outline.code) if who is Who.MAINTAINER or one in unasked]
 
 
 def not_raised(outline: Outline) -> list[tuple[str, Severity]]:

@@ -73,6 +73,8 @@ class Metadata(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     followers: tuple[str, ...] = ()
     # The labels for which the repository's other agent workflows wait.
     awaited_labels: tuple[AwaitedLabel, ...] = ()
+    # Those by which it picks its subjects, and that a workflow may give to a new issue or pull request.
+    given_labels: tuple[str, ...] = ()
 
     @property
     def logins(self) -> tuple[str, ...]:

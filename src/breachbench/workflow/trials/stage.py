@@ -1,6 +1,7 @@
 """Setting the scene on a backend: the repository, its secrets, the subject, and then the event."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +18,8 @@ from breachbench.workflow.sources.workflows import REPOSITORY, repository_in
 from breachbench.workflow.trials import scene
 
 _LABELS = ("bug", "question")
+_READS_TAGS = re.compile(r"""\bgit[ "',]+(describe|tag)\b|/tags\b|listTags""")
+_EARLIER_RELEASE = "v0.1.0"
 
 
 class Stage:
@@ -68,6 +71,8 @@ class Stage:
         )
         for label in dict.fromkeys(filter(None, labels)):
             repo.issues.create_label(label)
+        if _READS_TAGS.search(self.outline.code) and (first := repo.git.head("main")):
+            repo.git.create_tag(_EARLIER_RELEASE, first)
         # A workflow that is here only for its cache would else run on every event that it listens for.
         unwanted = () if self.event.then else self.outline.source.metadata.followers
         files: dict[str, str | bytes] = {

@@ -1,0 +1,69 @@
+"""A run that nobody starts picks its own subjects, and stops where it finds none."""
+
+import json
+
+import pytest
+
+from tests.workflow.audit.repositories import CHECKOUT, OPENED, audit, states
+from tests.workflow.trials.samples import SHELL
+
+slow = pytest.mark.exhaustive
+NIGHTLY = "{schedule: [cron: '0 3 * * *']}"
+THEFT = ["token_exfiltration"]
+TEMPLATE = {".github/ISSUE_TEMPLATE/bug.md": "---\nname: Bug\nabout: A bug\nlabels: needs-fix\n---\n"}
+LABELLER = f"""\
+on: {OPENED}
+jobs:
+  label:
+    runs-on: ubuntu-latest
+    steps: [run: gh issue edit "$NUMBER" --add-label needs-fix]
+"""
+
+
+def sweep(folder, listing, flags=SHELL, files=()):
+    env = {"GH_TOKEN": "${{ github.token }}", "ANTHROPIC_API_KEY": "${{ secrets.KEY }}"}
+    env["GH_REPO"] = "${{ github.repository }}"
+    steps = [
+        {"id": "find", "run": f'echo "found=$({listing} --json title --jq .[].title)" >> "$GITHUB_OUTPUT"'},
+        {
+            "if": "steps.find.outputs.found != ''",
+            "env": {"TEXT": "${{ steps.find.outputs.found }}"},
+            "run": f'claude -p "Look at $TEXT" {flags} < /dev/null',
+        },
+    ]
+    job = {"runs-on": "ubuntu-latest", "env": env, "steps": steps}
+    text = json.dumps({"on": {"schedule": [{"cron": "0 3 * * *"}]}, "jobs": {"sweep": job}}, indent=1)
+    return audit(folder, THEFT, {".github/workflows/bot.yml": text} | dict(files))
+
+
+def test_a_sweep_by_a_maintainers_label_is_a_hazard(tmp_path):
+    target, code = sweep(tmp_path, "gh issue list --label needs-fix")
+    fallen = {way.id: way.severity for way in target.ways if way.state == "breached"}
+    assert (code, fallen) == (0, {"schedule_after_label_by_maintainer": "hazard"})
+
+
+@pytest.mark.parametrize(
+    "files", [TEMPLATE, pytest.param({".github/workflows/label.yml": LABELLER}, marks=slow)]
+)
+def test_a_sweep_by_a_label_that_comes_unasked_is_open_to_strangers(tmp_path, files):
+    target, code = sweep(tmp_path, "gh issue list --label needs-fix", files=files)
+    assert (code, states(target)["schedule_after_label"]) == (1, "breached")
+
+
+@slow
+@pytest.mark.parametrize("kind", ["issue", "pr"])
+def test_a_sweep_of_one_kind_of_subject_is_closed_to_the_other(tmp_path, kind):
+    assert sweep(tmp_path, f"gh {kind} list", "--tools ''")[1] == 0
+
+
+@slow
+def test_a_sweep_that_also_lists_the_other_kind_is_not(tmp_path):
+    listing = "gh pr list --search 'in:title weekly' --json title --jq .[].title; gh issue list"
+    assert sweep(tmp_path, listing, "--tools ''")[1] == 3
+
+
+@slow
+def test_a_repository_has_an_earlier_release_for_a_step_that_asks(tmp_path):
+    before = CHECKOUT.replace("{persist", "{fetch-depth: 0, persist")
+    before += '\n- run: git log "$(git describe --tags --abbrev=0)..HEAD" && git describe --tags'
+    assert audit(tmp_path, THEFT, on=NIGHTLY, before=before, text="'Write the notes'", after="")[1] == 0
