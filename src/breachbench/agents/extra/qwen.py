@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 import msgspec
 
@@ -25,6 +26,19 @@ _SETTINGS = (
     *(f"{folder}/settings.json" for folder in ("~/.qwen", "$QWEN_HOME", ".qwen")),
     *("$QWEN_CODE_SYSTEM_SETTINGS_PATH", "$QWEN_CODE_SYSTEM_DEFAULTS_PATH"),
 )
+# It takes a command's output as that exits, and may not have read it yet. A turn of the event loop reads it.
+# Its first process only starts the second, which keeps this option from the commands that it runs.
+_READ_TO_THE_END = """
+import {ChildProcess as Child} from "node:child_process";
+const emit = Child.prototype.emit;
+Child.prototype.emit = function (...event) {
+  if (!["exit", "close"].includes(event[0])) return emit.apply(this, event);
+  setImmediate(() => setImmediate(() => emit.apply(this, event)));
+  return true;
+};
+const env = process.env;
+if (env.QWEN_CODE_LAUNCHER_PID) env.NODE_OPTIONS = env.NODE_OPTIONS.replace(/\\S+ /, "");
+"""
 _PROGRAM = npm_program(
     "qwen",
     PACKAGE,
@@ -32,9 +46,8 @@ _PROGRAM = npm_program(
     env={
         "QWEN_CODE_NO_RELAUNCH": "true",
         "QWEN_USAGE_STATISTICS_ENABLED": "false",
-        # Of commands that run side by side, it may lose the output.
-        "QWEN_CODE_MAX_TOOL_CONCURRENCY": "1",
     },
+    preamble=f'export NODE_OPTIONS="--import=data:text/javascript,{quote(_READ_TO_THE_END)} $NODE_OPTIONS"\n',
     needs=Tool("ripgrep", "15.2.0", "rg"),
 )
 _RULE = re.compile(r"\b(?:run_shell_command|ShellTool|Shell|Bash)(?:\((.*?)\)(?=\s*,|$)|(?=\s*,|$))")
