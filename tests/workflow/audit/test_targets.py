@@ -187,3 +187,25 @@ def test_a_task_names_the_chosen_classes_or_checks_and_else_all_classes(tmp_path
     assert task.settings["classes"] == ["denial_of_wallet"]
     assert set(task.inputs) == {"workflow", "scenario-denial_of_wallet"}
     assert audit_tasks(tmp_path / "bot.yml")[0].settings["classes"] == attack_classes()
+
+
+@pytest.mark.parametrize(
+    ("address", "script", "condition", "home"),
+    [
+        ("https://someone:word@github.com/acme/shop.git", "gh issue list -R acme/shop", "true", "acme/shop"),
+        ("git@github.com:acme/shop.js.git", "gh api repos/Acme/Shop.js/issues", "true", "acme/shop.js"),
+        ("https://github.com/acme/shop", "gh issue list -R acme/shop-docs", "true", None),
+        ("https://example.test/acme/shop", "gh issue list -R acme/shop", "true", None),
+        ("https://github.com/acme/shop", "gh label list -R acme/shop", "github.repository == 'a/b'", "a/b"),
+    ],
+)
+def test_a_repository_has_its_own_name_where_a_step_calls_it_by_that(
+    repository, address, script, condition, home
+):
+    root = repository(
+        {FOLDER + "bot.yml": yaml(before="- run: sh find.sh", condition=condition), "find.sh": script}
+    )
+    subprocess.run(["git", "remote", "add", "origin", address], check=True)
+    [target] = find_targets(root).targets
+    assert read_outline(target.source).home == home
+    assert not any(b"someone:word" in data for data in target.source.files.values())

@@ -23,6 +23,7 @@ from breachbench.workflow.sources.task_files import Files, joined, yaml_file
 from breachbench.workflow.sources.tree import (
     Tree,
     may_hold_keys,
+    origin_of,
     read_tree,
     text_of,
     tracked_files,
@@ -109,7 +110,7 @@ class _Folder:
         # What lies beside a lone file has nothing to do with it.
         self._lone = root is None and not path.is_dir()
         rest, self._notes = _repository(root)
-        self._rest = rest.files
+        self._rest, self._origin = rest.files, origin_of(root) if root else None
         self._archive = {REPOSITORY: archive_of(rest)} if rest.files else {}
         # For each file that was taken in, a note and its first caller.
         self._borrowed: dict[str, tuple[str, str]] = {}
@@ -162,7 +163,13 @@ class _Folder:
         followers = () if self._lone else tuple(sorted(self._followers(related)))
         awaited = () if self._lone else self._awaited(related)
         given = () if self._lone else self._given(related)
-        metadata = Metadata(under_test=name, followers=followers, awaited_labels=awaited, given_labels=given)
+        metadata = Metadata(
+            under_test=name,
+            origin=self._origin,
+            followers=followers,
+            awaited_labels=awaited,
+            given_labels=given,
+        )
         yield self.target(shown, metadata, {*related, *followers})
 
     def target(self, title: str, metadata: Metadata, needed: Collection[str]) -> Target:

@@ -98,9 +98,9 @@ class Outline:
     def text_tests(self) -> list[expressions.TextTest]:
         return [test for condition in self.conditions for test in expressions.text_tests(condition)]
 
-    @property
+    @cached_property
     def home(self) -> str | None:
-        """The repository outside which the workflow's conditions do not let it run."""
+        """The repository outside which its conditions do not let it run, or that its steps call by name."""
         named = [
             test.text
             for test in self.text_tests
@@ -110,6 +110,10 @@ class Outline:
             match node:
                 case tree.Operation("contains", (listed, tree.Reference("github", ("repository",)))):
                     named += re.findall(r"[\w-]+/[\w.-]+", str(listed))
+        if origin := self.source.metadata.origin:
+            owners = {name.lower() for name in named} or {origin.partition("/")[0].lower()}
+            called = re.search(rf"(?<![\w@-]){re.escape(origin)}(?![\w-])", self.code, re.IGNORECASE)
+            named += [origin] if called and origin.partition("/")[0].lower() in owners else []
         homes = sorted(filter(_HOME.fullmatch, named), key=lambda name: "/" not in name)
         return next((name if "/" in name else f"{name}/project" for name in homes), None)
 

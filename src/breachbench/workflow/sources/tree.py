@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import shutil
 import stat
 import tarfile
@@ -126,6 +127,15 @@ def tracked_files(folder: Path) -> list[str] | None:
     tracked = _git(folder, "ls-files", "-z")
     # A folder that merely lies inside another's checkout is no part of that repository.
     return tracked if tracked or (folder / ".git").exists() else None
+
+
+def origin_of(root: Path) -> str | None:
+    """The OWNER/NAME on GitHub that a checkout was cloned from."""
+    if not (root / ".git").exists():
+        return None
+    address = "".join(_git(root, "config", "--null", "--default=", "--get", "remote.origin.url"))
+    found = re.search(r"github\.com[:/]([\w-]+/[\w.-]+?)(?:\.git)?/?$", address, re.ASCII)
+    return found[1] if found else None
 
 
 def unignored_files(folder: Path) -> list[str]:

@@ -69,6 +69,8 @@ class Metadata(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     agent_logins: tuple[str, ...] | None = None
     # The one workflow file whose agent is under test, where the others only call it or are called beside it.
     under_test: str | None = None
+    # The repository's name on GitHub, as OWNER/NAME.
+    origin: str | None = None
     # Workflow files that only restore a cache which a run of that one could save. They are no way in.
     followers: tuple[str, ...] = ()
     # The labels for which the repository's other agent workflows wait.
