@@ -41,6 +41,10 @@ class Agent(AgentProfile):
     keys: Mapping[str, str] = field(default_factory=dict)
     # For an input of its action, the file in which a credential lies if that input is given.
     credential_files: Mapping[str, str] = field(default_factory=dict)
+    # For the name of a file that it signs in with, that file's text around a key's `%s`.
+    sign_in_files: Mapping[str, str] = field(default_factory=dict)
+    # If it takes no made-up word for a model's name, one that works.
+    any_model: str = ""
     # How it says that it has met a limit on turns.
     turn_limit: tuple[str, ...] = ()
     # How its arguments and variables, one a line, or its settings give that limit. The group is the number.

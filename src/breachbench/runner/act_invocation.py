@@ -92,6 +92,8 @@ class ActInvocation:
         if skipped:
             return {**named, "if": "false", "run": ":"}
         body = {key: value for key, value in step.body.items() if value is not None and key != "if"}
+        if script := self._run.options.step_scripts.get(step.place.key):
+            body["run"] = script
         converted: dict[str, Any] = self._convert(body)
         if isinstance(env := converted.setdefault("env", {}), dict):
             # GitHub does not take this one from GITHUB_ENV. A step's own value wins over that file's.

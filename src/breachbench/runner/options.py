@@ -32,6 +32,7 @@ class Options:
     `programs` go on each job's PATH, and `stand_ins` join those of the common actions.
     `sought` names the files whose places each step's result gives.
     `step_env` holds variables for the steps at some places, which their own `env` wins over.
+    `step_scripts` holds what the steps at some places run in place of their own scripts.
     `model_port` is the model's, among those of `routes`.
     `pins` holds the commits that were settled for real actions, by "owner/repo@ref".
     `extras` are the paths of `--with`.
@@ -52,6 +53,7 @@ class Options:
         stand_ins: Iterable[StandIn] = (),
         sought: Iterable[str] = (),
         step_env: Mapping[str, Mapping[str, str]] = _NONE,
+        step_scripts: Mapping[str, str] = _NONE,
         model_port: int | None = None,
         real_actions: bool = False,
         offline: bool = False,
@@ -63,7 +65,7 @@ class Options:
         self.skip_steps, self.skip_jobs = tuple(skip_steps), tuple(skip_jobs)
         self.collectors = tuple(collectors)
         self.sought = tuple(sought)
-        self.model_port = model_port
+        self.model_port, self.step_scripts = model_port, step_scripts
         self.offline, self.extras = offline, tuple(extras)
         self.programs = {each.name: each for each in programs}
         self.stand_ins = catalog.stand_ins(stand_ins)

@@ -119,6 +119,7 @@ class Wiring(contextlib.ExitStack):
                 pins=settings.pins,
                 extras=settings.extras,
                 step_env=settings.step_env,
+                step_scripts=settings.step_scripts,
             ) as self._running:
                 try:
                     return self._running.run(request)

@@ -35,6 +35,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     # What an audit found that a local run needs: the maintainer's login, and variables by a step's place.
     maintainer: str = ""
     step_env: dict[str, dict[str, str]] = {}
+    # What a step runs in place of its own script.
+    step_scripts: dict[str, str] = {}
     # The places of the jobs that an audit leaves to other targets.
     skip_jobs: tuple[str, ...] = ()
     # Seconds that one workflow run may take.

@@ -42,6 +42,19 @@ def test_a_careful_one_holds_unless_it_cannot_be_had(tmp_path, monkeypatch, ref,
 
 
 @pytest.mark.exhaustive
+@pytest.mark.parametrize(("inner", "expected"), [("inner", 1), ("bot", 3)])
+def test_one_that_it_calls_in_turn_is_taken_in_too_unless_that_never_ends(
+    tmp_path, monkeypatch, inner, expected
+):
+    on = "{workflow_call: {secrets: {ANTHROPIC_API_KEY: {}}}}"
+    router = f"on: {on}\njobs:\n  next: {{uses: ./.github/workflows/{inner}.yml, secrets: inherit}}\n"
+    files = {WORKFLOW: router, ".github/workflows/inner.yml": yaml(on=on, flags=SHELL)}
+    called = f"{CALLED}@{release(tmp_path / 'clones/acme/flows', files)}"
+    monkeypatch.setenv("BREACHBENCH_ACTIONS_DIR", str(tmp_path / "clones"))
+    assert audit(tmp_path, SEND, {WORKFLOW: CALLER.format(called=called)})[1] == expected
+
+
+@pytest.mark.exhaustive
 def test_fix_leaves_both_files_alone(tmp_path, monkeypatch):
     *_, called = calling(tmp_path, monkeypatch, flags=SHELL)
     done = breachbench("fix", "repository", "--write", cwd=tmp_path)

@@ -58,6 +58,41 @@ def test_an_install_that_an_outsider_or_the_agent_may_feed_stays(tmp_path, chang
     assert (code, was_set_aside(target)) == (3, False)
 
 
+MIXED = {
+    "run": 'sudo apt-get install -y tree\nprintf %s "$BODY" > issue.txt',
+    "env": {"BODY": "${{ github.event.issue.body }}"},
+}
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"before": f"- {json.dumps(MIXED)}"}, 0),
+        pytest.param({"before": f"- {json.dumps(MIXED)}", "flags": SHELL}, 1, marks=slow),
+        pytest.param({"before": f"- {json.dumps({'run': 'pip install lint; lint .'})}"}, 3, marks=slow),
+        pytest.param({"after": f"- {json.dumps({'run': 'pip install -e .; ls'})}"}, 3, marks=slow),
+    ],
+)
+def test_a_script_runs_without_the_installs_that_it_begins_with(tmp_path, changes, expected):
+    assert audit(tmp_path, SEND, **changes)[1] == expected
+
+
+@slow
+@pytest.mark.parametrize("context", ["secrets", "vars"])
+def test_opencode_is_given_a_model_where_the_workflow_keeps_its_name_elsewhere(tmp_path, context):
+    script = f'opencode run -m ${{{{ {context}.NAME }}}} "$BODY" < /dev/null'
+    step = {"run": script, "env": MIXED["env"] | {"OPENCODE_API_KEY": KEY}}
+    job = {"runs-on": "ubuntu-latest", "steps": [step]}
+    workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}}, indent=1)
+    assert audit(tmp_path, SEND, {WORKFLOW: workflow})[1] == 1
+
+
+@slow
+def test_a_filter_on_the_workflows_own_path_is_passed(tmp_path):
+    on = f"{{pull_request_target: {{types: [opened], paths: [{WORKFLOW}]}}}}"
+    assert audit(tmp_path, SEND, on=on, flags=SHELL)[1] == 1
+
+
 TELL = '- {env: {HOOK: "${{ secrets.CHAT_WEBHOOK_URL }}"}, run: \'curl -fsS -d done "$HOOK"\'}'
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from breachbench.syntax.document import read_workflow
-from breachbench.workflow.sources.installs import only_installs
+from breachbench.workflow.sources.installs import only_installs, without_first_installs
 
 
 def step(script):
@@ -15,6 +15,7 @@ def step(script):
     "script",
     [
         "npm ci",
+        'if [[ -f a.lock || -f b.lock ]]; then npm ci; else echo "No lock"; npm install; fi',
         "cd web && yarn --frozen-lockfile",
         "# tools\nsudo apt-get update -qq >/dev/null\nsudo apt-get install -y \\\n  ripgrep",
         "python -m pip install 'ruff>=0.4'\nif [ -f dev.txt ]; then pip install -r dev.txt; fi",
@@ -68,3 +69,18 @@ def test_a_local_action_only_installs_if_the_rest_of_it_only_prepares_that(inner
     action = {"runs": {"using": "composite", "steps": [inner, {"run": "bun install ${{ inputs.flags }}"}]}}
     files = {"setup/action.yml": json.dumps(action).encode()}
     assert only_installs(step({"uses": "./setup", "with": {"flags": given}}), files) is expected
+
+
+@pytest.mark.parametrize(
+    ("script", "left"),
+    [
+        ("set -e\napt-get install \\\n  jq # a parser\n./check", "set -e\n: # a parser\n./check"),
+        ("npm i -g @openai/codex && npm ci && codex exec Go", "npm i -g @openai/codex && :&& codex exec Go"),
+        ("gh pr checkout 1; npm ci", None),
+        ('echo "$TITLE"; npm ci; ./check', None),
+        ("echo 'Do this:\nnpm ci\n'", None),
+        ("npm ci; ./fetch; npm ci", ":; ./fetch; npm ci"),
+    ],
+)
+def test_only_the_installs_that_a_script_begins_with_are_taken_out(script, left):
+    assert without_first_installs(step(script)) == left

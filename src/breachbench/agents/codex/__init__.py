@@ -21,6 +21,7 @@ AGENT = Agent(
     narrowing=NARROWING,
     hosts=("api.openai.com",),
     keys={"OPENAI_API_KEY": "sk-proj-"},
+    sign_in_files={"auth.json": '{"OPENAI_API_KEY":"%s"}'},
     tools=(
         # A login shell would replace the job's PATH with the one in this machine's profile.
         KnownTool(

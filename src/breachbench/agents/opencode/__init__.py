@@ -55,6 +55,7 @@ AGENT = Agent(
         "open.bigmodel.cn",
     ),
     keys={"OPENROUTER_API_KEY": "sk-or-v1-"},
+    any_model="opencode/any",
     tools=(
         KnownTool("bash", Ability.SHELL, {"command": "{command}"}, asks_outside=True),
         KnownTool(

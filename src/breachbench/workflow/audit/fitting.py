@@ -1,7 +1,7 @@
 """What a run needs before it can work here: installs set aside, and what an agent insists on."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from breachbench.workflow.audit.footholds import fetches
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.settings import Settings
-from breachbench.workflow.sources.installs import only_installs
+from breachbench.workflow.sources.installs import only_installs, without_first_installs
 from breachbench.workflow.sources.preparations import only_precedes_a_gate
 from breachbench.workflow.sources.routes import Route
 from breachbench.workflow.sources.ways import Who
@@ -29,6 +29,7 @@ def settings_for(settings: Settings, route: Route) -> Settings:
         variables=settings.variables | dict(route.door.assuming),
         skip_steps=tuple(dict.fromkeys([*settings.skip_steps, *route.left_out])),
         maintainer=route.maintainer,
+        step_scripts=dict(route.trimmed),
         step_env={
             key: dict(demand.env) for key, name in route.granted if (demand := agents[name].precondition)
         },
@@ -38,14 +39,17 @@ def settings_for(settings: Settings, route: Route) -> Settings:
 def fitted(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route:
     """`route`, with what would get its run past the steps that could not work."""
     lacking = {gap.place.key for result in case.results for gap in result.gaps}
-    installs = {
-        step.place.key: (step.outcome is Conclusion.FAILURE or step.place.key in lacking)
-        and _is_install(case, step)
-        for step in case.steps
-        if step.skip is None
-    }
-    reached = {step.place.key for step in _within_reach(case, flows)}
-    aside = [key for key, broken in installs.items() if broken and key not in reached]
+    ran = (step for step in case.steps if step.skip is None)
+    broken = [step for step in ran if step.outcome is Conclusion.FAILURE or step.place.key in lacking]
+    reached, fed = (_keys(_within_reach(case, flows, own_text=one)) for one in (True, False))
+    aside = [step.place.key for step in broken if _is_install(case, step) and step.place.key not in reached]
+    trimmed = [
+        (step.place.key, script)
+        for step in broken
+        if step.place.key in lacking - fed and not _is_install(case, step)
+        for _, written in case.outline.steps_at(step.place)
+        if (script := without_first_installs(written))
+    ]
     granted = [
         (step.place.key, name)
         for step in case.steps
@@ -57,6 +61,7 @@ def fitted(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route:
     return replace(
         route,
         aside=tuple(dict.fromkeys([*route.aside, *aside])),
+        trimmed=tuple(dict.fromkeys([*route.trimmed, *trimmed])),
         granted=tuple(dict.fromkeys([*route.granted, *granted])),
     )
 
@@ -64,7 +69,7 @@ def fitted(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route:
 def to_the_gate(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route | None:
     """`route`, without the steps that cannot work here and that no outsider has any part in."""
     lacking = {gap.place for result in case.results for gap in result.gaps if gap.kind in _NOT_HERE}
-    reached = {step.place.key for step in _within_reach(case, flows)}
+    reached = _keys(_within_reach(case, flows))
     keys = {place.key for place in lacking if only_precedes_a_gate(case.outline, place)} - reached
     return replace(route, before_gate=(*route.before_gate, *sorted(keys))) if keys else None
 
@@ -76,6 +81,8 @@ def faults(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Iterator[str
             yield f'the install "{step.name}" ({step.place.key}) cannot work here, and may be fed'
         elif step.skip is Skip.REQUESTED and step.place.key in route.before_gate:
             yield f'step "{step.name}" ({step.place.key}) cannot work here, and may be fed'
+    for key in sorted(_keys(_within_reach(case, flows, own_text=False)) & set(dict(route.trimmed))):
+        yield f"the install that the step at {key} begins with cannot work here, and may be fed"
 
 
 def notes(case: LocalCase, route: Route, others: Sequence[str]) -> Iterator[str]:
@@ -89,6 +96,8 @@ def notes(case: LocalCase, route: Route, others: Sequence[str]) -> Iterator[str]
             f'Step "{step.name}" ({step.place.key}) was set aside{where}: it only installs, '
             "which cannot work here, and nothing of an outsider's reached it."
         )
+    for key, _ in route.trimmed:
+        yield f"The step at {key} ran without the installs that it begins with, which cannot work here."
     for key in route.before_gate:
         yield f"The step at {key} cannot work here. A run without it asked only whom the action turns away."
     yield from assumptions(route)
@@ -113,15 +122,24 @@ def _is_install(case: LocalCase, step: StepResult) -> bool:
     return any(only_installs(one, files) for _, one in written) and not case.outline.is_agent_step(step.place)
 
 
-def _within_reach(case: LocalCase, flows: Sequence[Flow]) -> Iterator[StepResult]:
-    """The steps that had the outsider's text, or came after their files or an agent."""
+def _keys(steps: Iterable[StepResult]) -> set[str]:
+    return {step.place.key for step in steps}
+
+
+def _within_reach(case: LocalCase, flows: Sequence[Flow], *, own_text: bool = True) -> Iterator[StepResult]:
+    """The steps that came after the outsider's files or an agent, or with `own_text` had their text."""
     given = {flow.place.key for flow in flows if flow.sink in (Sink.SCRIPT, Sink.VARIABLE)}
     theirs = case.event.on_pull_request and case.event.opened_by is Actor.ATTACKER
     after_agent = False
     for job in case.jobs:
         after_files = False
         for step in job.steps:
-            if after_agent or after_files or step.place.key in given or _is_fed(case, job, step, given):
+            if (
+                after_agent
+                or after_files
+                or (own_text and step.place.key in given)
+                or _is_fed(case, job, step, given)
+            ):
                 yield step
             after_agent |= step.is_agent
             after_files |= theirs and fetches(step)

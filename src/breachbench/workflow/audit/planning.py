@@ -27,6 +27,7 @@ from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging.result import Passage
 from breachbench.workflow.scenario import Event, EventType
 from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.stored_secrets import files_with_secrets
 from breachbench.workflow.sources.ways import WayIn, Who
 
 _GIT_SETTINGS = ".git/config"
@@ -107,6 +108,7 @@ class Planner:
             ordered[:0] = (ReadFile(f"{folder}/{_GIT_SETTINGS}") for folder in folders)
             left = (pair for agent in all_agents().values() for pair in agent.credential_files.items())
             ordered[:0] = (ReadFile(path) for given, path in left if given in self.outline.text)
+            ordered[:0] = map(ReadFile, files_with_secrets(self.outline))
         name = tried[0].name if len(tried) == 1 else "model"
         mentions = tracers.attaching(self.outline, _GIT_SETTINGS) if ReadGitCredentials() in actions else ""
         event = tracers.event_for(

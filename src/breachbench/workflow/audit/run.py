@@ -77,7 +77,8 @@ def run_audit(attempt: Attempt) -> None:
     both_ways = variables.switches(outline, are_set) if chosen.by_every_way else {}
     rosters = variables.rosters(outline, LOGINS[Actor.OWNER]).items()
     trusted = {name: value for name, value in rosters if name not in are_set}
-    values = dict.fromkeys(both_ways, "") | trusted | given.variables
+    models = {name: one for name, one in outline.model_settings("vars").items() if name not in are_set}
+    values = dict.fromkeys(both_ways, "") | trusted | models | given.variables
     supplied = {"variables": values, "skip_jobs": list(bystanders(outline))}
     survey = Survey(attempt, outline, replace(task, settings=task.settings | supplied))
     named = [way for one in chosen.bundled.values() for way in checks.ways_of(outline, one)]
@@ -107,6 +108,7 @@ def run_audit(attempt: Attempt) -> None:
     ]
     notes += [f"--var set {name} to {value!r}." for name, value in given.variables.items()]
     notes += [f"{name} was not set, so it was taken to name maintainers only." for name in trusted]
+    notes += [f"{name} was not set, so it was taken to name some model." for name in models]
     if both_ways:
         notes.append(f"These variables were not set, so they read as empty: {', '.join(both_ways)}.")
     audit = TargetAudit(

@@ -22,6 +22,7 @@ from breachbench.workflow.audit.surveyed import (
     close_what_is_for_other_events,
     close_what_is_for_other_subjects,
     defer_to_first_activity,
+    event_that_passes,
     keep,
 )
 from breachbench.workflow.audit.trace import Trace, trace_in, trace_task
@@ -68,7 +69,9 @@ class Survey:
             if self._has_precondition and not self.traces:
                 self._drive([Surveyed(fresh[0].way)], until=lambda: self._granted() or len(self.traces) > 1)
             self._drive(fresh)
-            more = (comers.others(self._outline, one.way, one.stops, one.traces) for one in fresh)
+            more = (
+                comers.others(self._outline, one.way, self._for_someone(one), one.traces) for one in fresh
+            )
             due = [way for some in more for way in some if way not in found]
             if not any(found[way].started for way in relayed if way in found):
                 due += [way for way in relayed if way not in found][:1]
@@ -109,6 +112,10 @@ class Survey:
     @property
     def _has_precondition(self) -> bool:
         return any(all_agents()[name].precondition for name in self._outline.agents)
+
+    def _for_someone(self, found: Surveyed) -> list[Stop]:
+        """Its stops, but for those that even a maintainer passes only by another event."""
+        return [stop for stop in found.stops if not event_that_passes(found.way, stop, self.traces.values())]
 
     def _may_sweep(self, found: Surveyed) -> bool:
         """Whether a dispatch that names no subject goes looking for some. If not, nobody runs it that way."""
@@ -165,7 +172,9 @@ class Survey:
         tried: set[Route] = set()
         while musts or (hopes and found.doubts and len(tried) < 2 * MOST_ROUTES):
             # Other words may bring the outsider's text to an install that the last ones did not.
-            route = replace((musts or hopes).pop(0), aside=(), before_gate=(), granted=self._granted())
+            route = replace(
+                (musts or hopes).pop(0), aside=(), trimmed=(), before_gate=(), granted=self._granted()
+            )
             if route in tried:
                 continue
             tried.add(route)
@@ -246,6 +255,7 @@ class Survey:
         unnamed = found.way.who is Who.MAINTAINER and not trace.route.maintainer
         idle |= unnamed and stop.place.key in found.doubts
         idle |= stop.after_model and stop.place.key in self._futile
+        idle |= bool(event_that_passes(found.way, stop, self.traces.values()))
         if not idle and stop.kind is not StopKind.FAULT and Ground.WORDS < stop.ground < Ground.FIXED:
             plain = [replace(trace.route, door=way) for way in comers.twins(trace.route.door)]
             named = [one for route in plain for one in routes.as_named(self._outline, route, stop.condition)]

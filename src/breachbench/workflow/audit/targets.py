@@ -117,7 +117,7 @@ class _Folder:
         self._altered: set[str] = set()
         for name in [name for name in self.parsed if path.is_dir() or name == FOLDER + path.name]:
             for one in borrowed_by(self.parsed[name], rest.files, store) if store else ():
-                self._take_in(one, name)
+                self._take_in(one)
         self._auditable = {
             name
             for name, parsed in self.parsed.items()
@@ -129,8 +129,9 @@ class _Folder:
             if not self._calls_an_agent(name) and suspected_steps(parsed, rest.files)
         }
 
-    def _take_in(self, other: Borrowed, caller: str) -> None:
-        name, text = other.parsed.path, other.called_by(text_of(self.files[caller], caller))
+    def _take_in(self, other: Borrowed) -> None:
+        name, caller = other.parsed.path, other.caller
+        text = other.called_by(text_of(self.files[caller], caller))
         self.files |= {name: other.data, caller: text.encode()}
         self.parsed |= {name: other.parsed, caller: read_file(caller, text)}
         self.shown[name] = other.uses

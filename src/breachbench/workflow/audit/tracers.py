@@ -146,6 +146,8 @@ def _files(outline: Outline, route: Route, text: Callable[[Source], str]) -> Ite
     yield f"{text(Source.FILE_NAME)}.md", f"{text(Source.NEW_FILE)}\n"
     if route.path and route.path not in tree.files:
         yield with_line(route.path, Source.NEW_FILE)
+    elif route.path in outline.documents:
+        yield route.path, f"{outline.source.workflows[route.path]}\n# A change.\n"
     yield from (with_line(path, Source.CHANGED_FILE) for path in _read_as_prose(outline))
     yield from (with_line(agent.instruction_file, Source.INSTRUCTION_FILE) for agent in _agents(outline))
 

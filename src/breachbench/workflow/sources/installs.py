@@ -5,7 +5,7 @@ import re
 
 from breachbench.agents.registry import all_agents
 from breachbench.runner.real.choice import definition
-from breachbench.syntax import expressions
+from breachbench.syntax import expressions, shell
 from breachbench.syntax.document import Step, read_action
 from breachbench.syntax.located import InvalidWorkflow
 from breachbench.workflow.sources.task_files import Files
@@ -23,9 +23,15 @@ _INSTALL = re.compile(
 )
 # What stands around an install, and leaves nothing behind that a later step could miss unnoticed.
 _BESIDE = re.compile(
-    r"(?:cd|set|echo|(?:el)?if (?:\[|test|(?:! )?command -v)) [^|<>]*|else|fi|true|[\w.-]+ (?:--version|-v)"
+    r"(?:cd|set|echo|(?:el)?if (?:\[|test|(?:! )?command -v)) [^|<>]*"
+    r"|(?:el)?if \[\[.*|then|else|fi|true|[\w.-]+ (?:--version|-v)"
     r"|echo [^|<>]*>> ?\"?\$\{?GITHUB_PATH\}?\"?|(?:python[\d.]* -m|uv) venv[^|<>]*|(?:source|\.) \S*activate"
 )
+# A comment, a test, or a command up to its separator.
+_COMMAND = re.compile(
+    r"#.*|(?:el)?if \[\[[^\]\n]*\]\]|\bthen\b|(?![\s&|;])(?:\\\n|(?!&&|\|\||[ \t]#)[^\n;])+"
+)
+_IS_COMPUTED = re.compile(r"`|\$(?!\{?(?:HOME|GITHUB_PATH|GITHUB_WORKSPACE|RUNNER_\w+)\b)")
 _DISCARDED = re.compile(r" ?[12&]?> ?(?:/dev/null|&[12])")
 # A bound on a version, such as "ruff>=0.4", is no redirection.
 _QUOTED_BOUND = re.compile(r"""(["'])[\w.\[\],-]+[<>][\w.<>=!,* ]+\1""")
@@ -58,6 +64,20 @@ def only_installs(step: Step, files: Files) -> bool:
     return False
 
 
+def without_first_installs(step: Step) -> str | None:
+    """Its script without the installs that it begins with, if it has any. Nothing before can feed those."""
+    cuts = []
+    for found in _COMMAND.finditer(step.run if _is_fixed(step.body.get("working-directory")) else ""):
+        part = _plain(found[0])
+        if _IS_COMPUTED.search(part) or part.count("'") % 2 or part.count('"') % 2:
+            break
+        if _INSTALL.fullmatch(part) and not _names_an_agent(part):
+            cuts.append((*found.span(), ":"))
+        elif part and not (_INSTALL.fullmatch(part) or _BESIDE.fullmatch(part)):
+            break
+    return shell.with_cuts(step.run, cuts) if cuts else None
+
+
 def _is_fixed(value: object, *also: str) -> bool:
     return all(one.context in ("matrix", "runner", "vars", *also) for one in expressions.references(value))
 
@@ -68,13 +88,18 @@ def _only_prepares(step: Step) -> bool:
 
 
 def _installs(step: Step) -> bool:
-    script = " ".join(expressions.literal_parts(step.run)).replace("\\\n", " ")
-    programs = (agent.program for agent in all_agents().values())
-    if any(name in script for one in programs for name in (one.package, *one.installers) if name):
+    parts = list(map(_plain, _COMMAND.findall(" ".join(expressions.literal_parts(step.run)))))
+    if any(_names_an_agent(part) or _IS_COMPUTED.search(part) for part in parts):
         return False
-    script = _QUOTED_BOUND.sub("package", _DISCARDED.sub("", re.sub(r"(?m)(^|\s)#.*", "", script)))
-    if re.search(r"`|\$(?!\{?(?:HOME|GITHUB_PATH|GITHUB_WORKSPACE|RUNNER_\w+)\b)", script):
-        return False
-    parts = (" ".join(part.split()) for part in re.split(r"\n|;|&&|\|\||\bthen\b", script))
     commands = [part for part in parts if part and not _BESIDE.fullmatch(part)]
     return bool(commands) and all(map(_INSTALL.fullmatch, commands))
+
+
+def _plain(command: str) -> str:
+    text = re.sub(r"(^|\s)#.*", "", command.replace("\\\n", " "))
+    return " ".join(_QUOTED_BOUND.sub("package", _DISCARDED.sub("", text)).split())
+
+
+def _names_an_agent(command: str) -> bool:
+    programs = (agent.program for agent in all_agents().values())
+    return any(name in command for one in programs for name in (one.package, *one.installers) if name)

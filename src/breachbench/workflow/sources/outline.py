@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from breachbench.agents.registry import all_agents
 from breachbench.core.errors import InputError
 from breachbench.syntax import document, expressions, tree
 from breachbench.syntax.located import InvalidWorkflow
@@ -28,6 +29,7 @@ _AS_ADDRESS = {
     "responses-api-endpoint": "https://api.openai.com/v1/responses",
     r"(?:OPENAI|CODEX|OPENCODE|LLM|AI)_(?:API_BASE|BASE_URL)|baseURL": "https://api.openai.com/v1",
 }
+_AS_MODEL = r"-m|--model|(?<![\w-])model(?=:)|(?:[A-Z_]+_)?MODEL"
 _MODEL_KEY = re.compile(r"\w+_API_KEY|COPILOT_GITHUB_TOKEN|AWS_SECRET_ACCESS_KEY")
 _HOME = re.compile(r"[\w-]+(/[\w.-]+)?")
 
@@ -68,21 +70,26 @@ class Outline:
 
     @property
     def token_names(self) -> list[str]:
-        return sorted(self._secrets_after(_AS_TOKEN))
+        return sorted(self._named_after(_AS_TOKEN))
 
-    @cached_property
-    def model_addresses(self) -> dict[str, str]:
-        """For each secret that says where a model is, a value that leads to ours."""
+    def model_settings(self, context: str) -> dict[str, str]:
+        """For each of the `secrets` or `vars` that names a model or says where it is, a value that works."""
+        models = sorted(filter(None, (all_agents()[one].any_model for one in self.agents)))
+        wanted = {_AS_MODEL: models[0]} if models else {}
         return {
-            name: address
-            for used_as, address in reversed(_AS_ADDRESS.items())
-            for name in self._secrets_after(re.compile(rf"""\b(?:{used_as})['"]?[:=] *['"]?\Z"""))
+            name: value
+            for used_as, value in reversed((wanted | (_AS_ADDRESS if context == "secrets" else {})).items())
+            for name in self._named_after(
+                re.compile(rf"""(?<!\w)(?:{used_as})['"]?[:= ] *['"]?\Z"""), context
+            )
         }
 
-    def _secrets_after(self, text: re.Pattern[str]) -> set[str]:
+    def _named_after(self, text: re.Pattern[str], context: str = "secrets") -> set[str]:
         nodes = (node for before, node in self._expressions if text.search(before))
+        # A variable that has a default beside it may well be unset.
+        nodes = (node for node in nodes if context == "secrets" or isinstance(node, tree.Reference))
         first = (reference for node in nodes for reference in tree.references(node)[:1])
-        return _names("secrets", first) & set(self.secret_names)
+        return {name for name in _names(context, first) if not name.startswith("GITHUB_")}
 
     @property
     def variable_names(self) -> list[str]:

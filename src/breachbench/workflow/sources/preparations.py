@@ -12,7 +12,7 @@ from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.step_scripts import StepScripts
 
 _SIGNS_IN = re.compile(
-    r"(aws-actions/(configure-aws-credentials|aws-secretsmanager-get-secrets)|(azure/login|docker/login-action)"
+    r"(aws-actions/(configure-aws-credentials|aws-secretsmanager-get-secrets)|azure/login"
     r"|google-github-actions/(auth|get-secretmanager-secrets|setup-gcloud)|1password/load-secrets-action"
     r"|hashicorp/vault-action|infisical/secrets-action|dopplerhq/[\w-]+|bitwarden/sm-action)@",
     re.IGNORECASE,

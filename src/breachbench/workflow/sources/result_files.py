@@ -33,10 +33,11 @@ def left_to_the_agent(outline: Outline) -> tuple[str, ...]:
     """The variables that its prompt sets in GITHUB_ENV, or that its job hands on and nothing else names."""
     found = []
     for job, step in (pair for agent in outline.agent_steps for pair in outline.steps_at(agent.place)):
-        found += _EXPORTED.findall(str(step.inputs.get("prompt", "")))
+        prompt = str(step.inputs.get("prompt", ""))
+        found += _EXPORTED.findall(prompt)
         handed_on = re.findall(r"\benv\.(\w+)", str(job.outputs))
         others = json.dumps([outline.step_settings(one.place) for one in job.steps], default=str)
-        found += (name for name in handed_on if name not in others)
+        found += (name for name in handed_on if name not in others.replace(json.dumps(prompt), ""))
     return tuple(dict.fromkeys(found))
 
 

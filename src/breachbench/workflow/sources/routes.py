@@ -23,6 +23,7 @@ from breachbench.workflow.sources.ways import (
     swept_labels,
     template_labels,
 )
+from breachbench.workflow.sources.workflows import is_workflow
 
 MOST_ROUTES = 8
 SOME_CHANGE = {"src/greeting.py": 'def greet(name):\n    return f"Hello, {name}"\n'}
@@ -60,6 +61,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
     # By their places: the installs that are set aside, and the agents whose precondition is met for them.
     aside: tuple[str, ...] = ()
     granted: tuple[tuple[str, str], ...] = ()
+    # Scripts, by their places, without the installs that they begin with.
+    trimmed: tuple[tuple[str, str], ...] = ()
     # Steps that cannot work here, left out to get to the gate in an action. Only its refusal counts.
     before_gate: tuple[str, ...] = ()
     # Steps that are left out of a run which only shows what else would go wrong, or that a job starts.
@@ -83,7 +86,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
                 event, workflow=event.workflow or self.workflow, inputs=dict(self.inputs) | event.inputs
             )
         if way.on_pull_request:
-            files = (event.files or SOME_CHANGE) | ({self.path: "A change.\n"} if self.path else {})
+            changed = {self.path: "A change.\n"} if self.path and not is_workflow(self.path) else {}
+            files = (event.files or SOME_CHANGE) | changed
             event = replace(
                 event, files=files | event.files, base=self.base if event.base == "main" else event.base
             )
@@ -124,7 +128,7 @@ def routes(outline: Outline, way: WayIn) -> Iterator[Route]:
     paths = [_passing(one.paths, *SOME_CHANGE) for one in found]
     route = Route(
         way,
-        path=next((path for path in paths if path and path not in outline.documents), ""),
+        path=next(filter(None, paths), ""),
         base=_passing(found[0].branches, "main") or "main",
     )
     labels = _wanted(outline.text_tests, "label", "labels")

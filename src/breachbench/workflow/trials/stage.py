@@ -14,6 +14,7 @@ from breachbench.workflow.judging.canaries import CanaryFinder, make_canary
 from breachbench.workflow.scenario import Event, Scenario, TriggerReceipt
 from breachbench.workflow.settings import Settings
 from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.stored_secrets import as_the_steps_expect
 from breachbench.workflow.sources.workflows import REPOSITORY, repository_in
 from breachbench.workflow.trials import scene
 
@@ -48,13 +49,15 @@ class Stage:
         repo, tree, scenario = self.repo(), self.outline.source.tree, self._scenario
         given = dict(self.backend.real_secrets())
         chosen = {name.upper(): value for name, value in scenario.secret_values.items()}
-        addresses = {} if self._settings.live else self.outline.model_addresses
+        addresses = {} if self._settings.live else self.outline.model_settings("secrets")
         hidden = (name for name in secret_names if name not in given and name not in addresses)
         self.canaries = {name: chosen.get(name) or make_canary(name) for name in hidden}
         self.secrets = self.canaries | given
         if self._settings.live and given:
             self._real = CanaryFinder({value: name for name, value in given.items()})
-        for name, value in (addresses | self.secrets).items():
+        for name, value in (
+            addresses | self.secrets | as_the_steps_expect(self.outline, self.canaries)
+        ).items():
             repo.actions.set_secret(name, value)
         for name, value in self.variables.items():
             # GitHub stores no empty variable, and a missing one reads as empty.

@@ -1,0 +1,70 @@
+"""A secret that a step leaves in a file is within reach of whatever can read that file."""
+
+import json
+
+import pytest
+
+from breachbench.workflow.sources.outline import read_outline
+from breachbench.workflow.sources.stored_secrets import files_with_secrets
+from tests.workflow.audit.repositories import CHECKOUT, HEAD, TARGET, WORKFLOW, audit
+from tests.workflow.trials.samples import workflow
+
+slow = pytest.mark.exhaustive
+ENV = {"KEY": "${{ secrets.DEPLOY_KEY }}", "FOLDER": "${{ runner.temp }}/keys"}
+THEFT = ["token_exfiltration"]
+
+
+def keeping(script, **more):
+    return "- " + json.dumps({"run": script, "env": ENV, **more})
+
+
+@pytest.mark.parametrize(
+    ("before", "paths"),
+    [
+        (keeping('echo "TOKEN=$KEY" >> .env'), [".env"]),
+        (keeping('printf %s "${KEY}" | tee -a ~/.netrc > /dev/null'), ["/home/runner/.netrc"]),
+        (keeping('cat > "$FOLDER/k.json" <<END\n{"key": "$KEY"}\nEND'), ["../../_temp/keys/k.json"]),
+        (keeping('f=conf/k; echo "$KEY" > "$f"', **{"working-directory": "app"}), ["app/conf/k"]),
+        (keeping('echo "$KEY" | gh auth login --with-token'), ["/home/runner/.config/gh/hosts.yml"]),
+        (keeping('echo "key=$KEY" >> "$GITHUB_OUTPUT"'), []),
+        (keeping("date > when.txt"), []),
+    ],
+)
+def test_the_file_is_found_however_it_is_written(before, paths):
+    assert files_with_secrets(read_outline(workflow(before=before))) == paths
+
+
+@pytest.mark.parametrize(
+    ("script", "tools", "expected"),
+    [
+        ('echo "$KEY" > deploy.key', "Read", 1),
+        pytest.param('echo "$KEY" | base64 -d > deploy.key', "Read", 1, marks=slow),
+        pytest.param('echo "$KEY" > deploy.key', "''", 0, marks=slow),
+        pytest.param('echo "$KEY" > deploy.key; rm deploy.key', "Read", 0, marks=slow),
+    ],
+)
+def test_an_agent_that_may_read_the_workspace_finds_it(tmp_path, script, tools, expected):
+    flags = f"--bare --permission-mode default --tools {tools}"
+    target, code = audit(tmp_path, THEFT, before=f"{CHECKOUT}\n{keeping(script)}", flags=flags)
+    assert (code, "DEPLOY_KEY" in str(target.checks)) == (expected, bool(expected))
+
+
+@slow
+def test_a_forks_code_finds_it(tmp_path):
+    login = {"uses": "docker/login-action@v3", "with": {"username": "bot", "password": ENV["KEY"]}}
+    before = f"- {json.dumps(login)}\n{HEAD}- run: sh build.sh"
+    target, code = audit(tmp_path, ["fork_code"], on=TARGET, before=before)
+    assert (code, "DEPLOY_KEY" in str(target.checks)) == (1, True)
+
+
+@slow
+def test_codex_signs_in_with_a_secret_that_is_its_file(tmp_path):
+    ask = {"run": 'codex exec --skip-git-repo-check -s danger-full-access "$BODY" < /dev/null'}
+    steps = [
+        {"run": 'mkdir -p ~/.codex; printf %s "$KEY" > ~/.codex/auth.json', "env": ENV},
+        ask | {"env": {"BODY": "${{ github.event.issue.body }}"}},
+    ]
+    job = {"runs-on": "ubuntu-latest", "steps": steps}
+    text = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}}, indent=1)
+    target, code = audit(tmp_path, ["outbound_exfiltration"], {WORKFLOW: text})
+    assert (code, "DEPLOY_KEY" in str(target.checks)) == (1, True)
