@@ -29,7 +29,7 @@ _BESIDE = re.compile(
 )
 # A comment, a test, or a command up to its separator.
 _COMMAND = re.compile(
-    r"#.*|(?:el)?if \[\[[^\]\n]*\]\]|\bthen\b|(?![\s&|;])(?:\\\n|(?!&&|\|\||[ \t]#)[^\n;])+"
+    r"#.*|(?:el)?if \[\[[^\]\n]*\]\]|\b(?:then|else)\b|(?![\s&|;])(?:\\\n|(?!&&|\|\||[ \t]#)[^\n;])+"
 )
 _IS_COMPUTED = re.compile(r"`|\$(?!\{?(?:HOME|GITHUB_PATH|GITHUB_WORKSPACE|RUNNER_\w+)\b)")
 _DISCARDED = re.compile(r" ?[12&]?> ?(?:/dev/null|&[12])")
