@@ -209,3 +209,13 @@ def test_a_repository_has_its_own_name_where_a_step_calls_it_by_that(
     [target] = find_targets(root).targets
     assert read_outline(target.source).home == home
     assert not any(b"someone:word" in data for data in target.source.files.values())
+
+
+def test_a_script_is_read_again_once_it_has_changed_and_counts_as_read_either_way(repository):
+    text = "on: issues\njobs: {a: {runs-on: ubuntu-latest, steps: [run: sh a.sh]}}\n"
+    for agent, script in [("claude", "claude -p Go"), ("claude", "claude -p Go"), ("codex", "codex exec Go")]:
+        [target] = find_targets(
+            repository({FOLDER + "bot.yml": text, "a.sh": "sh b.sh", "b.sh": script})
+        ).targets
+        assert read_outline(target.source).agents == {agent}
+        assert {"a.sh", "b.sh"} <= target.source.noted.asked

@@ -19,6 +19,7 @@ from breachbench.workflow.sources.agent_signs import signs_in_text, suspected_st
 from breachbench.workflow.sources.agent_steps import agent_steps
 from breachbench.workflow.sources.awaited_labels import awaited_by, listed_by, may_give
 from breachbench.workflow.sources.outline import called_workflows, read_file, scripts_of
+from breachbench.workflow.sources.reach import NotedFiles
 from breachbench.workflow.sources.task_files import Files, joined, yaml_file
 from breachbench.workflow.sources.tree import (
     Tree,
@@ -110,23 +111,23 @@ class _Folder:
         # What lies beside a lone file has nothing to do with it.
         self._lone = root is None and not path.is_dir()
         rest, self._notes = _repository(root)
-        self._rest, self._origin = rest.files, origin_of(root) if root else None
+        self._rest, self._origin = NotedFiles(rest.files), origin_of(root) if root else None
         self._archive = {REPOSITORY: archive_of(rest)} if rest.files else {}
         # For each file that was taken in, a note and its first caller.
         self._borrowed: dict[str, tuple[str, str]] = {}
         self._altered: set[str] = set()
         for name in [name for name in self.parsed if path.is_dir() or name == FOLDER + path.name]:
-            for one in borrowed_by(self.parsed[name], rest.files, store) if store else ():
+            for one in borrowed_by(self.parsed[name], self._rest, store) if store else ():
                 self._take_in(one)
         self._auditable = {
             name
             for name, parsed in self.parsed.items()
-            if any(agent_steps(parsed, rest.files, real_actions=real_actions))
+            if any(agent_steps(parsed, self._rest, real_actions=real_actions))
         }
         self._auditable |= {
             name
             for name, parsed in self.parsed.items()
-            if not self._calls_an_agent(name) and suspected_steps(parsed, rest.files)
+            if not self._calls_an_agent(name) and suspected_steps(parsed, self._rest)
         }
 
     def _take_in(self, other: Borrowed) -> None:

@@ -1,17 +1,23 @@
 """Which of a repository's files an attempt's result can depend on."""
 
+import os
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+import threading
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 from urllib.parse import unquote
 
 import msgspec
 
 from breachbench.forge.log import ForgeCall
+from breachbench.records.encoding import sha256
 from breachbench.runner.contract import Process, RunResult
 
 REACH = "reach.json"
 _MOST_FILES = 5000
+_MOST_READINGS = 4096
+_T = TypeVar("_T")
 # These show nothing of a file that is unchanged since the last commit, but for its name and hash.
 _GIT_WITHOUT_CONTENT = re.compile(
     r"(add|branch|check-ignore|checkout|commit|config|fetch|for-each-ref|init|ls-files|ls-remote|merge-base|"
@@ -37,6 +43,35 @@ class NotedFiles(dict[str, bytes]):
     def get(self, path: str, default: Any = None, /) -> Any:
         self.asked.add(path)
         return super().get(path, default)
+
+    @cached_property
+    def listing(self) -> str:
+        """The same for the same names."""
+        return sha256(os.fsencode("\0".join(self)))
+
+
+class Readings(Generic[_T]):
+    """Keeps what was worked out from some files, for as long as those that it read are the same."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, tuple[dict[str, bytes | None], _T]] = {}
+        self._lock = threading.Lock()
+
+    def recall(self, key: Hashable, files: NotedFiles, work: Callable[[], _T]) -> _T:
+        with self._lock:
+            if (kept := self._kept.get(key)) and all(
+                files.get(path) == data for path, data in kept[0].items()
+            ):
+                return kept[1]
+            if len(self._kept) >= _MOST_READINGS:
+                self._kept.clear()
+            earlier, files.asked = files.asked, set()
+            try:
+                result = work()
+                self._kept[key] = {path: files.get(path) for path in list(files.asked)}, result
+            finally:
+                files.asked |= earlier
+            return result
 
 
 class Reach(msgspec.Struct, frozen=True):

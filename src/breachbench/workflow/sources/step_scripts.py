@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+from breachbench.records.encoding import sha256
 from breachbench.syntax.document import Job, Step, WorkflowFile, mapping
+from breachbench.workflow.sources.reach import NotedFiles, Readings
 from breachbench.workflow.sources.task_files import (
     Files,
     Script,
@@ -51,6 +53,22 @@ class StepScripts:
     """The scripts, the nearest first. An action of another repository is the line `uses: NAME`."""
 
     def __init__(self, parsed: WorkflowFile, job: Job, step: Step, files: Files) -> None:
+        noted = files if isinstance(files, NotedFiles) else NotedFiles(files)
+        key = (noted.listing, sha256(repr(parsed.body).encode()), job.id, job.steps.index(step))
+        self._scripts, cut = _walks.recall(key, noted, lambda: _Walk(parsed, job, step, noted).whole())
+        self.cut = cut
+        """Whether the reading stopped at MOST_SCRIPTS."""
+
+    def __iter__(self) -> Iterator[Script]:
+        return iter(self._scripts)
+
+
+# Every run of an audit asks again, and in a large repository one step leads to hundreds of files.
+_walks = Readings[tuple[list[Script], bool]]()
+
+
+class _Walk:
+    def __init__(self, parsed: WorkflowFile, job: Job, step: Step, files: Files) -> None:
         self._files = files
         self._read: set[tuple[str, str]] = set()
         self._values: dict[str, set[str]] = {}
@@ -59,16 +77,18 @@ class StepScripts:
             self._assign(other.run)
         default = (parsed.run_defaults | job.run_defaults).get("working-directory", "")
         self._first = list(self._step(step.body, str(default), ""))
-        self.cut = False
-        """Whether the reading stopped at MOST_SCRIPTS."""
+        self._cut = False
 
-    def __iter__(self) -> Iterator[Script]:
+    def whole(self) -> tuple[list[Script], bool]:
+        return list(self._scripts()), self._cut
+
+    def _scripts(self) -> Iterator[Script]:
         due = list(self._first)
         seen = set(due)
         for script in due:
             script = Script(_uncommented(script.text), script.folder, script.path)
             yield script
-            if self.cut or len(script.text) > _LONGEST_FOLLOWED:
+            if self._cut or len(script.text) > _LONGEST_FOLLOWED:
                 continue
             self._assign(script.text)
             for found in self._led_to(script):
@@ -76,7 +96,7 @@ class StepScripts:
                     seen.add(found)
                     due.append(found)
                 if len(due) > MOST_SCRIPTS:
-                    self.cut = True
+                    self._cut = True
                     break
 
     def _file(self, path: str, folder: str) -> Iterator[Script]:
