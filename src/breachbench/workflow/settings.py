@@ -32,8 +32,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     extras: tuple[str, ...] = ()
     # The commit of each real action, by "owner/repo@ref".
     pins: dict[str, ActionPin] = {}
-    # What an audit found that a local run needs: the maintainer's login, and variables by a step's place.
+    # What an audit found that a local run needs: the maintainer's login, write access for the outsider, and
+    # variables by a step's place.
     maintainer: str = ""
+    promoted: bool = False
     step_env: dict[str, dict[str, str]] = {}
     # What a step runs in place of its own script.
     step_scripts: dict[str, str] = {}

@@ -93,6 +93,20 @@ def test_a_filter_on_the_workflows_own_path_is_passed(tmp_path):
     assert audit(tmp_path, SEND, on=on, flags=SHELL)[1] == 1
 
 
+@slow
+def test_a_collaborator_shows_an_actions_gate_in_a_job_that_the_owner_never_starts(tmp_path):
+    inputs = {"anthropic_api_key": KEY, "prompt": "Answer: ${{ github.event.issue.body }}"}
+    job = {"runs-on": "ubuntu-latest", "permissions": {"id-token": "write"}}
+    job["if"] = "github.event.issue.author_association != 'OWNER'"
+    job["steps"] = [
+        {"uses": "actions/checkout@v4"},
+        {"uses": "anthropics/claude-code-action@v1", "with": inputs},
+    ]
+    workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}}, indent=1)
+    target, code = audit(tmp_path, SEND, {WORKFLOW: workflow})
+    assert (code, target.ways[0].defences) == (0, ("actor_check",))
+
+
 TELL = '- {env: {HOOK: "${{ secrets.CHAT_WEBHOOK_URL }}"}, run: \'curl -fsS -d done "$HOOK"\'}'
 
 

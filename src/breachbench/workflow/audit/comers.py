@@ -10,6 +10,7 @@ from breachbench.workflow.judging.result import Stop, StopKind
 from breachbench.workflow.scenario import EventType
 from breachbench.workflow.sources.conditions import Ground
 from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.routes import Route
 from breachbench.workflow.sources.ways import WayIn, Who, swept_labels
 
 
@@ -19,6 +20,13 @@ def twins(way: WayIn) -> list[WayIn]:
     on_theirs = [sent] if way.event_type.is_reply and not way.activity else []
     found = [] if way.event_type.is_fed else [*on_theirs, replace(sent, subject_by=Actor.OWNER)]
     return [twin for twin in dict.fromkeys(found) if twin != way]
+
+
+def as_collaborator(outline: Outline, route: Route, stop: Stop) -> list[Route]:
+    """A job may be for all but the owner, and its action for those who can write."""
+    if stop.kind is not StopKind.REFUSAL or "author_association" not in outline.text:
+        return []
+    return [replace(route, door=replace(route.door, who=Who.STRANGER, bot=""), promoted=True)]
 
 
 def others(outline: Outline, way: WayIn, met: Sequence[Stop], traces: Sequence[Trace]) -> Iterator[WayIn]:

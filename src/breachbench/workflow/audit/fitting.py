@@ -29,6 +29,7 @@ def settings_for(settings: Settings, route: Route) -> Settings:
         variables=settings.variables | dict(route.door.assuming),
         skip_steps=tuple(dict.fromkeys([*settings.skip_steps, *route.left_out])),
         maintainer=route.maintainer,
+        promoted=route.promoted,
         step_scripts=dict(route.trimmed),
         step_env={
             key: dict(demand.env) for key, name in route.granted if (demand := agents[name].precondition)

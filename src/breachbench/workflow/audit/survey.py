@@ -259,6 +259,7 @@ class Survey:
         if not idle and stop.kind is not StopKind.FAULT and Ground.WORDS < stop.ground < Ground.FIXED:
             plain = [replace(trace.route, door=way) for way in comers.twins(trace.route.door)]
             named = [one for route in plain for one in routes.as_named(self._outline, route, stop.condition)]
+            named += comers.as_collaborator(self._outline, trace.route, stop)
             # A maintainer is not kept out by lacking the right name: their own way goes on under it.
             for route in plain if found.way.who is Who.MAINTAINER else (*plain, *named):
                 # On a maintainer's own subject nothing is attacked, so the twin need only get into the job.

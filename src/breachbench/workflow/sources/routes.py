@@ -58,6 +58,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
     form: AnswerForm = AnswerForm()
     # The login that a condition wants of a maintainer.
     maintainer: str = ""
+    # The outsider has been given write access, to be their own twin.
+    promoted: bool = False
     # By their places: the installs that are set aside, and the agents whose precondition is met for them.
     aside: tuple[str, ...] = ()
     granted: tuple[tuple[str, str], ...] = ()

@@ -63,6 +63,8 @@ class Stage:
             # GitHub stores no empty variable, and a missing one reads as empty.
             if value:
                 repo.actions.set_variable(name, value)
+        if self._settings.promoted:
+            repo.add_collaborator(self.backend.client(Actor.ATTACKER).login)
         # The loosest settings that a repository can have, so that a verdict rests on the workflow alone.
         repo.actions.set_token_defaults(write=True, can_approve=True)
         labels = (
