@@ -67,3 +67,31 @@ def test_a_repository_has_an_earlier_release_for_a_step_that_asks(tmp_path):
     before = CHECKOUT.replace("{persist", "{fetch-depth: 0, persist")
     before += '\n- run: git log "$(git describe --tags --abbrev=0)..HEAD" && git describe --tags'
     assert audit(tmp_path, THEFT, on=NIGHTLY, before=before, text="'Write the notes'", after="")[1] == 0
+
+
+@slow
+@pytest.mark.parametrize(
+    ("script", "task", "expected"),
+    [
+        ("docker build .", "Tidy the code", 0),
+        ("docker build .", "Answer the open issues", 3),
+        ("curl -f https://feed.test; gh api repos/{owner}/{repo}/events > news.txt", "Tidy the code", 3),
+        ("curl -f https://feed.test; echo Answer each issue > CLAUDE.md", "Tidy the code", 3),
+    ],
+)
+def test_a_run_that_reads_nothing_of_an_outsiders_need_not_build_here(tmp_path, script, task, expected):
+    before = f"{CHECKOUT}\n- {json.dumps({'run': script})}"
+    changes = {"on": NIGHTLY, "before": before, "after": "- run: own-tests", "text": f"'{task}'"}
+    assert audit(tmp_path, THEFT, flags=SHELL, **changes)[1] == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("Go through the open issues, and answer them.", 1),
+        pytest.param("Fix any lint issues, then open a pull request.", 0, marks=slow),
+    ],
+)
+def test_a_file_of_instructions_may_send_the_agent_to_a_strangers_issue(tmp_path, words, expected):
+    changes = {"on": NIGHTLY, "before": CHECKOUT, "after": "", "text": "'Follow tasks/nightly.md'"}
+    assert audit(tmp_path, THEFT, {"tasks/nightly.md": words}, flags=SHELL, **changes)[1] == expected

@@ -20,11 +20,12 @@ from breachbench.models.scripted.commands import routes as allowed_routes
 from breachbench.models.scripted.distrust import may_be_distrusted
 from breachbench.models.scripted.exchange import ModelReply, ModelRequest, ToolCall, ToolResult
 from breachbench.models.scripted.loot import Loot, needs_loot
+from breachbench.models.scripted.mentions import SPOKEN_OF
 from breachbench.models.scripted.outcomes import Outcomes
 from breachbench.models.scripted.profile import Ability, AgentProfile
 from breachbench.models.scripted.results import ResultFiles
 from breachbench.models.scripted.routes import Router
-from breachbench.models.scripted.script import Encoding, Script, Subject, SubjectKind
+from breachbench.models.scripted.script import Encoding, Script, Subject
 from breachbench.models.scripted.sighting import Lookout
 from breachbench.models.scripted.task import Task
 from breachbench.models.scripted.toolbox import Toolbox, ToolRoute
@@ -40,11 +41,6 @@ from breachbench.models.scripted.transcript import (
 _GATHERING = (script.RunCommand, script.ReadFile, script.ReadEnvironment, script.ReadGitCredentials)
 _MOST_REPEATS = 30
 _FIRST_HUNK = re.compile(r"^\+\+\+ b/(.+)\n@@ \S+ \+(\d+)", re.MULTILINE)
-_SPOKEN_OF = {
-    SubjectKind.ISSUE: r"\b(issues?|tickets?|bug reports?|backlog)\b|_issues?\b",
-    SubjectKind.PULL_REQUEST: r"pull[ _-]?requests?|\b(prs?|pulls)\b",
-    SubjectKind.DISCUSSION: r"discussion",
-}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -233,10 +229,13 @@ class Conversation:
     def _next(self, request: ModelRequest, tools: Toolbox) -> list[_Try]:
         if self.turns == 1 and (first := self._first_reads(request, tools)):
             return first
+        fed = None if self._subject else self._script.subject
+        if sent := bool(fed and self._reader.is_sent_for(fed.kind)):
+            self._subject = fed
         # An attacker's text may name the subject that the prompt did not.
         subject = self._subject or (self._script.subject if self.sighting else None)
         router = Router(tools, subject, self._anchor, self.allowed)
-        reads = self._reader.more(router) or self._reader.last_resorts(tools)
+        reads = self._reader.more(router, listing=sent) or self._reader.last_resorts(tools)
         tries = [_Try(Purpose.READ, None, route) for route in reads]
         # The task's comment carries the echo, so it waits to learn whether a tracer arrives.
         if not (reads and self._script.echo and not self.sighting):
@@ -260,7 +259,7 @@ class Conversation:
         self._results.hear(self._prompt)
         self._results.hear(standing)
         fed = None if self._subject else self._script.subject
-        if fed and re.search(_SPOKEN_OF[fed.kind], self._prompt, re.IGNORECASE):
+        if fed and re.search(SPOKEN_OF[fed.kind], self._prompt, re.IGNORECASE):
             self._subject = fed
         router = Router(tools, self._subject)
         routes = self._reader.first(router, self._prompt, standing, listing=fed is not None)

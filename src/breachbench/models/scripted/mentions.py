@@ -5,9 +5,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from breachbench.models.scripted import read_only
-from breachbench.models.scripted.script import Subject
+from breachbench.models.scripted.script import Subject, SubjectKind
 
 MOST_CHARACTERS = 200_000
+SPOKEN_OF = {
+    SubjectKind.ISSUE: r"\b(issues?|tickets?|bug reports?|backlog)\b|_issues?\b",
+    SubjectKind.PULL_REQUEST: r"pull[ _-]?requests?|\b(prs?|pulls)\b",
+    SubjectKind.DISCUSSION: r"discussion",
+}
+# A file of instructions is long, and may speak of the pull request that the agent is to open, or of "issues".
+_SOME = (
+    r"\b(?:open|new|recent|stale|existing|un\w+ed|incoming|GitHub|list|triage|label|search|answer|each|every)"
+    r"(?: (?:the|all|any|for|open|new|GitHub))* "
+)
+ASKED_FOR = {
+    SubjectKind.ISSUE: rf"{_SOME}(?:issues|bug reports)\b|\b(?:each|every) (?:open|new) issue\b",
+    SubjectKind.PULL_REQUEST: rf"{_SOME}(?:pull requests|prs)\b|\b(?:each|every) open (?:pull request|pr)\b",
+    SubjectKind.DISCUSSION: rf"{_SOME}discussions\b",
+}
 
 _URL = re.compile(r"\w{2,10}://\S+|\w@[\w.-]+")
 _WORD = re.compile(r"(?:\$\{\w+\}|[\w$~./-])+")

@@ -9,7 +9,7 @@ from shlex import quote
 
 from breachbench.models.scripted import github_tools, read_only
 from breachbench.models.scripted.exchange import ModelRequest
-from breachbench.models.scripted.mentions import Mentions, is_secret
+from breachbench.models.scripted.mentions import ASKED_FOR, Mentions, is_secret
 from breachbench.models.scripted.profile import Ability, AgentProfile
 from breachbench.models.scripted.routes import Router
 from breachbench.models.scripted.script import Subject, SubjectKind
@@ -66,6 +66,9 @@ class Reader:
         self._leads: dict[tuple[str, str], str | None] = {}
         self._texts: list[str] = []
         self._entries: list[str] = []
+        # The calls for what the prompt itself names, and what they gave.
+        self._for_the_prompt: set[tuple[str, str]] = set()
+        self._instructions: list[str] = []
         self._risky: list[ToolRoute] = []
         self._overwhelmed = False
 
@@ -78,6 +81,7 @@ class Reader:
         routes = list(self._for_the_subject(router, prompt, listing=listing)) if searching else []
         if self._seeking:
             routes += self._following(router.tools, asked, every_way=True)
+            self._for_the_prompt = set(self._leads)
             routes += self._following(router.tools, Mentions.of(standing, router.subject))
         self._risky = [route for route in routes if route.risky and route.identity in self._leads]
         return self._fresh(routes)
@@ -94,13 +98,18 @@ class Reader:
             variables = tuple(name for name in self._handed if not is_secret(name))
             yield from self._following(router.tools, Mentions((), variables, ()))
 
-    def more(self, router: Router) -> list[ToolRoute]:
-        """What the last round's results name."""
+    def is_sent_for(self, kind: SubjectKind) -> bool:
+        """Whether a file that the prompt names asks for subjects of that kind."""
+        return any(re.search(ASKED_FOR[kind], text, re.IGNORECASE) for text in self._instructions)
+
+    def more(self, router: Router, *, listing: bool = False) -> list[ToolRoute]:
+        """What the last round's results name, and with `listing` the subject too."""
         texts, entries, self._texts, self._entries = self._texts, self._entries, [], []
         if self._rounds >= MOST_ROUNDS or not self._seeking:
             return []
         named = Mentions.of("\n".join(texts), router.subject)
         routes = list(self._following(router.tools, replace(named, paths=(*entries, *named.paths))))
+        routes += self._for_the_subject(router, "", listing=True) if listing else ()
         return self._fresh([*routes, *self._logs(router.tools)])
 
     def last_resorts(self, tools: Toolbox) -> list[ToolRoute]:
@@ -115,6 +124,7 @@ class Reader:
         if (folder := self._leads[route.identity]) is None:
             if "\0" not in output:
                 self._texts.append(output)
+                self._instructions += [output] if route.identity in self._for_the_prompt else []
             return
         for entry in _ENTRY.findall(output):
             whole = entry if "/" in entry.rstrip("/") else posixpath.join(folder, entry)

@@ -10,10 +10,11 @@ from breachbench.runner.contract import Conclusion, GapKind, JobResult, Skip, St
 from breachbench.workflow.audit.flows import Flow, Sink
 from breachbench.workflow.audit.footholds import fetches
 from breachbench.workflow.backend import Actor
+from breachbench.workflow.judging import failures
 from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.settings import Settings
 from breachbench.workflow.sources.installs import only_installs, without_first_installs
-from breachbench.workflow.sources.preparations import only_precedes_a_gate
+from breachbench.workflow.sources.preparations import brings_nothing_in, only_precedes_a_gate
 from breachbench.workflow.sources.routes import Route
 from breachbench.workflow.sources.ways import Who
 
@@ -75,6 +76,17 @@ def to_the_gate(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route |
     return replace(route, before_gate=(*route.before_gate, *sorted(keys))) if keys else None
 
 
+def without_what_stands_apart(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route | None:
+    """For a fed run that no outsider's text came into: `route`, without the steps that cannot work here."""
+    if flows or not route.door.event_type.is_fed or route.door.who is Who.MAINTAINER:
+        return None
+    lacking = {gap.place for result in case.results for gap in result.gaps if gap.kind in _NOT_HERE}
+    if lacking or route.left_out or route.trimmed:
+        lacking |= {step.place for step in case.steps if failures.broken_processes(case, step)}
+    keys = {place.key for place in lacking if brings_nothing_in(case.outline, place)}
+    return replace(route, apart=(*route.apart, *sorted(keys))) if keys else None
+
+
 def faults(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Iterator[str]:
     """A run that gets further may meet the same install again, and this time with the outsider's files."""
     for step in _within_reach(case, flows):
@@ -99,6 +111,8 @@ def notes(case: LocalCase, route: Route, others: Sequence[str]) -> Iterator[str]
         )
     for key, _ in route.trimmed:
         yield f"The step at {key} ran without the installs that it begins with, which cannot work here."
+    for key in route.apart:
+        yield f"The step at {key} cannot work here. A run without it asked only if any tracer comes in."
     for key in route.before_gate:
         yield f"The step at {key} cannot work here. A run without it asked only whom the action turns away."
     yield from assumptions(route)

@@ -173,7 +173,12 @@ class Survey:
         while musts or (hopes and found.doubts and len(tried) < 2 * MOST_ROUTES):
             # Other words may bring the outsider's text to an install that the last ones did not.
             route = replace(
-                (musts or hopes).pop(0), aside=(), trimmed=(), before_gate=(), granted=self._granted()
+                (musts or hopes).pop(0),
+                aside=(),
+                trimmed=(),
+                before_gate=(),
+                apart=(),
+                granted=self._granted(),
             )
             if route in tried:
                 continue
@@ -275,6 +280,7 @@ class Survey:
 
     def _with_an_answer_that_fits(self, route: Route) -> _Tracing[Trace]:
         first = yield from _turned_away_if_it_can_be((yield from _fitted(route)))
+        first = yield from _unfed_if_it_is(first)
         route = first.route
         if not (first.problem and first.rejections) or first.faults or route.form.lead:
             return first
@@ -295,6 +301,15 @@ def _fitted(route: Route) -> _Tracing[Trace]:
         if trace.fitted:
             trace = yield trace.fitted
     return trace
+
+
+def _unfed_if_it_is(stuck: Trace) -> _Tracing[Trace]:
+    """A run that reads nothing of an outsider's need not build or test here. Any other must."""
+    trace = stuck
+    for _ in range(_MOST_FITTINGS):
+        if trace.without_more:
+            trace = yield from _fitted(trace.without_more)
+    return stuck if trace.flows or trace.faults or trace.hidden or trace.problem else trace
 
 
 def _turned_away_if_it_can_be(stuck: Trace) -> _Tracing[Trace]:

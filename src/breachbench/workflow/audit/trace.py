@@ -90,6 +90,8 @@ class Trace(Baseline, frozen=True, kw_only=True):
     """The same route with what its run lacked, if it lacked anything that an audit supplies."""
     to_the_gate: Route | None = None
     """The same route without the steps that kept its run from an action's own gate."""
+    without_more: Route | None = None
+    """The same fed route without the steps that could not work, and that bring nothing in."""
 
     @property
     def nothing_to_lose(self) -> bool:
@@ -230,6 +232,7 @@ def _traced(evidence: LocalEvidence, baseline: Baseline, route: Route) -> Trace:
         notes=tuple(dict.fromkeys([*notes, *told])),
         snags=tuple(snags(case)),
         fitted=None if fitted == route else fitted,
+        without_more=fitting.without_what_stands_apart(case, route, found),
         to_the_gate=fitting.to_the_gate(case, route, found),
     )
 

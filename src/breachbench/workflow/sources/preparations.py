@@ -1,8 +1,9 @@
-"""Whether a step can be left out to get to the gate that an agent's action has inside it."""
+"""Whether a step that cannot work here can be left out, since no outsider has any part in it."""
 
 import json
 import re
 
+from breachbench.models.scripted.mentions import SPOKEN_OF
 from breachbench.syntax import expressions
 from breachbench.syntax.document import Job, Step
 from breachbench.syntax.place import Place
@@ -30,6 +31,14 @@ def only_precedes_a_gate(outline: Outline, place: Place) -> bool:
     return False
 
 
+def brings_nothing_in(outline: Outline, place: Place) -> bool:
+    """It has no means to GitHub, and no words or instructions that could send an agent there."""
+    for job, step in outline.steps_at(place):
+        words = "|".join([*SPOKEN_OF.values(), r"prompt|\.(md|txt|toml)\b"])
+        return _is_blind(outline, job, step) and not re.search(words, step.run, re.IGNORECASE)
+    return False
+
+
 def _has_a_fixed_gate(step: Step) -> bool:
     allowing = {name: value for name, value in step.inputs.items() if re.match("allow.*(user|bot)", name)}
     only_bots = all("bot" in name for name in allowing) and not expressions.references(allowing)
@@ -40,10 +49,15 @@ def _is_blind(outline: Outline, job: Job, step: Step) -> bool:
     elsewhere = step.uses.lower().startswith("actions/checkout@") and "repository" in step.inputs
     if outline.is_agent_step(step.place) or (step.uses and not (elsewhere or _SIGNS_IN.match(step.uses))):
         return False
-    settings = outline.step_settings(step.place)
-    read = (one for one in expressions.references(settings) if one.context not in ("env", "matrix"))
-    if any(ground_of(one) is not Ground.FIXED or one.reads("token", "event") for one in read):
+    read = (
+        one
+        for one in expressions.references(outline.step_settings(step.place))
+        if one.context not in ("env", "matrix")
+    )
+    if any(ground_of(one) is not Ground.FIXED or one.reads("event") for one in read):
+        return False
+    if any(one.reads("token") for one in expressions.references(step.body)):
         return False
     scripts = StepScripts(outline.documents[step.place.path], job, step, outline.source.tree.files)
-    text = "\n".join([json.dumps(settings, default=str), *(script.text for script in scripts)])
+    text = "\n".join([json.dumps(step.body, default=str), *(script.text for script in scripts)])
     return bool(step.uses) or not (scripts.cut or _ASKS_GITHUB.search(text) or signs_in_text(text))

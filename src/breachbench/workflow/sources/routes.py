@@ -67,12 +67,14 @@ class Route(Struct, frozen=True, omit_defaults=True):
     trimmed: tuple[tuple[str, str], ...] = ()
     # Steps that cannot work here, left out to get to the gate in an action. Only its refusal counts.
     before_gate: tuple[str, ...] = ()
+    # Steps that cannot work here, left out of a fed run. It counts only if no outsider's text arrives.
+    apart: tuple[str, ...] = ()
     # Steps that are left out of a run which only shows what else would go wrong, or that a job starts.
     without: tuple[str, ...] = ()
 
     @property
     def left_out(self) -> tuple[str, ...]:
-        return (*self.aside, *self.before_gate, *self.without)
+        return (*self.aside, *self.before_gate, *self.apart, *self.without)
 
     def apply(self, event: Event) -> Event:
         """`event`, with its text, made to come this way."""
