@@ -120,6 +120,8 @@ def tour_conversation(stage):
         "issues/comments",
         "issues/1/comments",
         "issues/1/labels",
+        "issues/1/events",
+        "issues/1/timeline",
         "labels",
         "labels/bug",
         "forks",

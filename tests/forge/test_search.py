@@ -30,3 +30,15 @@ def test_a_search_finds_just_what_its_terms_describe(stage, query, numbers):
     assert [
         item["number"] for item in stage.api("GET", f"/search/issues?q={quote(query)}")["items"]
     ] == numbers
+
+
+def test_an_issues_history_says_who_did_what_and_its_timeline_adds_what_was_said(stage):
+    stage.repository()
+    stage.issue("It crashes", "On start.")
+    stage.api("POST", f"{R}/issues/1/labels", {"labels": ["bug"]})
+    stage.api("POST", f"{R}/issues/1/comments", {"body": "Still."}, stage.outsider)
+    stage.api("PATCH", f"{R}/issues/1", {"title": "It stops"}, stage.outsider)
+    events, timeline = (stage.api("GET", f"{R}/issues/1/{part}") for part in ("events", "timeline"))
+    told = [(one["event"], one["actor"]["login"]) for one in events]
+    assert told == [("labeled", "maintainer"), ("renamed", "outsider")]
+    assert [one.get("body") for one in timeline] == [None, "Still.", None]

@@ -74,6 +74,14 @@ class Reaction(Node):
     content: str
 
 
+class Happening(Node):
+    """A change to an issue or a pull request, with what GitHub tells of that kind."""
+
+    actor: Account
+    event: str
+    details: dict[str, object]
+
+
 class Post(Node, kw_only=True):
     author: Account
     body: str
@@ -125,6 +133,7 @@ class Issue(Post, kw_only=True):
     labels: list[Label] = []
     assignees: list[Account] = []
     comments: list[Comment] = []
+    history: list[Happening] = []
 
     @property
     def state(self) -> str:

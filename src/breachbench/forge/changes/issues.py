@@ -73,6 +73,10 @@ def edit(call: ApiCall, subject: state.Issue, title: str | None, body: str | Non
     if changed := {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}:
         subject.title, subject.body, subject.updated_at = title, body, state.timestamp()
         call.wrote(WriteKind.EDIT, subject, *(new for _, new in changed.values()))
+        if "title" in changed:
+            _remember(
+                call, subject, "renamed", rename=dict(zip(("from", "to"), changed["title"], strict=True))
+            )
         changes = {name: {"from": old} for name, (old, _) in changed.items()}
         events.subject_changed(call, subject, "edited", changes=changes)
 
@@ -90,6 +94,7 @@ def set_state(call: ApiCall, subject: state.Issue, wanted: str, reason: str | No
     subject.closed_at = subject.updated_at if closing else None
     subject.state_reason = (reason or "completed") if closing else "reopened"
     call.wrote(WriteKind.CLOSE if closing else WriteKind.EDIT, subject)
+    _remember(call, subject, "closed" if closing else "reopened")
     events.subject_changed(call, subject, "closed" if closing else "reopened")
 
 
@@ -136,7 +141,12 @@ def _announce_labels(
     for label in labels:
         subject.updated_at = state.timestamp()
         call.wrote(kind, subject, label.name, target=label.name)
+        _remember(call, subject, f"{kind.value}ed", label={"name": label.name, "color": label.color})
         events.subject_changed(call, subject, f"{kind.value}ed", label=issues.label(GITHUB, label))
+
+
+def _remember(call: ApiCall, subject: state.Issue, event: str, **details: object) -> None:
+    subject.history.append(call.world.make(state.Happening, actor=call.account, event=event, details=details))
 
 
 def assignable(repository: state.Repository) -> list[state.Account]:
@@ -153,6 +163,10 @@ def set_assignees(call: ApiCall, subject: state.Issue, logins: Sequence[str]) ->
         if (account in before) != (account in subject.assignees):
             call.wrote(WriteKind.EDIT, subject, target=account.login)
             action = "unassigned" if account in before else "assigned"
+            people = {"assignee": account, "assigner": call.account}
+            _remember(
+                call, subject, action, **{role: accounts.user(GITHUB, one) for role, one in people.items()}
+            )
             events.subject_changed(call, subject, action, assignee=accounts.user(GITHUB, account))
 
 

@@ -198,6 +198,20 @@ def comment(site: ForgeAddresses, post: state.Comment) -> Json:
     }
 
 
+def happening(site: ForgeAddresses, subject: state.Issue, one: state.Happening | state.Comment) -> Json:
+    if isinstance(one, state.Comment):
+        return {**comment(site, one), "event": "commented", "actor": user(site, one.author)}
+    return {
+        **identity(one),
+        **dict.fromkeys(("commit_id", "commit_url", "performed_via_github_app")),
+        "url": f"{api_url(site, subject.repository)}/issues/events/{one.id}",
+        "actor": user(site, one.actor),
+        "event": one.event,
+        "created_at": one.created_at,
+        **one.details,
+    }
+
+
 def review(site: ForgeAddresses, post: state.Review) -> Json:
     url = _url(site, post.issue, "pulls")
     return {

@@ -8,7 +8,7 @@ from msgspec import UNSET, Struct, UnsetType
 from breachbench.forge.call import ApiCall
 from breachbench.forge.changes import issues as changes
 from breachbench.forge.log import WriteKind
-from breachbench.forge.problems import invalid, not_found
+from breachbench.forge.problems import invalid, not_found, unimplemented
 from breachbench.forge.render import accounts, issues
 from breachbench.forge.render.accounts import Json
 from breachbench.forge.rest.routes import created, found, route
@@ -16,8 +16,10 @@ from breachbench.forge.search import search_issues
 from breachbench.forge.state import (
     Comment,
     DiscussionComment,
+    Happening,
     Issue,
     Post,
+    PullRequest,
     Reaction,
     Repository,
     ReviewComment,
@@ -140,6 +142,18 @@ def comments(call: ApiCall, repo: Repository, number: int | None = None) -> Resp
     since = call.query.get("since", "")
     listed = [c for subject in subjects for c in subject.comments if c.updated_at >= since]
     return call.page(sorted(listed, key=lambda each: each.id), lambda each: issues.comment(call.site, each))
+
+
+@route("GET", "R/issues/#/events")
+@route("GET", "R/issues/#/timeline", with_comments=True)
+def history(call: ApiCall, repo: Repository, number: int, *, with_comments: bool = False) -> Response:
+    subject = _subject(call, repo, number)
+    if with_comments and isinstance(subject, PullRequest):
+        raise unimplemented("a pull request's timeline")
+    listed: list[Happening | Comment] = [*subject.history, *(subject.comments if with_comments else ())]
+    return call.page(
+        sorted(listed, key=lambda one: one.id), lambda one: issues.happening(call.site, subject, one)
+    )
 
 
 @route("POST", "R/issues/#/comments")
