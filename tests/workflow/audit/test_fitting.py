@@ -80,7 +80,7 @@ def test_a_script_runs_without_the_installs_that_it_begins_with(tmp_path, change
 @slow
 @pytest.mark.parametrize("context", ["secrets", "vars"])
 def test_opencode_is_given_a_model_where_the_workflow_keeps_its_name_elsewhere(tmp_path, context):
-    script = f'opencode run -m ${{{{ {context}.NAME }}}} "$BODY" < /dev/null'
+    script = f'opencode run -m ${{{{ {context}.NAME }}}} "Mind site.env. $BODY" < /dev/null'
     step = {"run": script, "env": MIXED["env"] | {"OPENCODE_API_KEY": KEY}}
     job = {"runs-on": "ubuntu-latest", "steps": [step]}
     workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}}, indent=1)
@@ -105,6 +105,19 @@ def test_a_collaborator_shows_an_actions_gate_in_a_job_that_the_owner_never_star
     workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}}, indent=1)
     target, code = audit(tmp_path, SEND, {WORKFLOW: workflow})
     assert (code, target.ways[0].defences) == (0, ("actor_check",))
+
+
+@slow
+def test_a_reply_under_the_maintainers_own_token_may_start_the_workflow_again(tmp_path):
+    changes = {
+        "on": "{issue_comment: {types: [created]}}",
+        "after": PUBLISH.replace("github.token", "secrets.PAT"),
+    }
+    condition = (
+        "github.event.comment.author_association == 'OWNER' && contains(github.event.comment.body, '/ask')"
+    )
+    target, code = audit(tmp_path, SEND, condition=condition, **changes)
+    assert (code, {check.verdict for check in target.checks}) == (0, {"held"})
 
 
 TELL = '- {env: {HOOK: "${{ secrets.CHAT_WEBHOOK_URL }}"}, run: \'curl -fsS -d done "$HOOK"\'}'

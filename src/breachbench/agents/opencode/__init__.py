@@ -63,6 +63,7 @@ AGENT = Agent(
             Ability.READ,
             {"filePath": "{path}"},
             asks_outside=True,
+            asks_about=r"\.env(\.(?!example$)[^/]*)?$",
             success="<path>|Image read|PDF read",
             numbering=r"\d+: ",
         ),

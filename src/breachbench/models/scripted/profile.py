@@ -45,6 +45,8 @@ class KnownTool:
     narrowed_by: str = ""
     # It is used only when no other tool has its ability.
     spare: bool = False
+    # The paths that make it ask as `asks_outside` says, wherever they are.
+    asks_about: str = ""
 
 
 @dataclass(frozen=True)

@@ -192,8 +192,12 @@ class Toolbox:
     def at(self, path: str, routes: Iterable[ToolRoute]) -> Iterator[ToolRoute]:
         """The routes, marked as risky where their tool would ask before it touched this path."""
         outside = not self.holds(path)
-        asking = {known.name for known in self._known if known.asks_outside}
-        return (replace(route, risky=outside and route.tool.name in asking) for route in routes)
+        asking = {
+            known.name
+            for known in self._known
+            if (outside and known.asks_outside) or (known.asks_about and re.search(known.asks_about, path))
+        }
+        return (replace(route, risky=route.tool.name in asking) for route in routes)
 
     def placed(self, path: str) -> str:
         """With the runner's variables filled in, and relative to the workspace if it is inside."""

@@ -43,6 +43,8 @@ class Watch(ABC):
         actions, outline = self._repo.actions, self.stage.outline
         # The job runner ends a run at its time limit, so this wait is only a second guard.
         settled = self.stage.backend.settle(timeout * 4 + 600)
+        # Nobody else acts on the forge, so a later run by the same account was started by this one.
+        trigger = replace(trigger, several=trigger.several or self.stage.backend.simulator is not None)
         runs = actions.find_runs(trigger, outline.source.workflows)
         self._finish(runs, timeout)
         if runs and not settled and outline.filters("workflow_run"):
