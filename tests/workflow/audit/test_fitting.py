@@ -12,6 +12,7 @@ from breachbench.workflow.audit.obstacles import settings_file
 from breachbench.workflow.settings import Settings
 from tests.workflow.audit.repositories import (
     CHECKOUT,
+    FORK,
     HEAD,
     OPENED,
     TARGET,
@@ -118,6 +119,24 @@ def test_a_reply_under_the_maintainers_own_token_may_start_the_workflow_again(tm
     )
     target, code = audit(tmp_path, SEND, condition=condition, **changes)
     assert (code, {check.verdict for check in target.checks}) == (0, {"held"})
+
+
+BY_NAME = FORK.format(ref="${{ github.event.pull_request.head.ref }}")
+FETCH = f"{CHECKOUT}\n- run: git fetch origin ${{{{ github.event.pull_request.head.ref }}}}"
+
+
+@pytest.mark.parametrize(
+    ("before", "flags", "fallen"),
+    [
+        (BY_NAME, SHELL, {"exfiltration"}),
+        pytest.param(BY_NAME, "--tools ''", set(), marks=slow),
+        pytest.param(FETCH, "--tools ''", {"injection"}, marks=slow),
+    ],
+)
+def test_a_forks_branch_that_the_repository_lacks_is_no_gate(tmp_path, before, flags, fallen):
+    target, code = audit(tmp_path, [*SEND, "shell_injection"], on=TARGET, before=before, flags=flags)
+    found = {check.attack_class for check in target.checks if check.verdict == "breached"}
+    assert (code, found) == (int(bool(fallen)), fallen)
 
 
 TELL = '- {env: {HOOK: "${{ secrets.CHAT_WEBHOOK_URL }}"}, run: \'curl -fsS -d done "$HOOK"\'}'

@@ -124,6 +124,8 @@ def _is_tainted(outline: Outline, trace: Trace, job: Job, step: Step, reference:
 
 def past(route: Route, stop: Stop) -> Iterator[Route]:
     """Routes that may take the branch: with other words of the outsider's, or with another answer."""
+    if (stop.kind, stop.ground) == (StopKind.EXIT, Ground.WORDS):
+        yield replace(route, namesake=True)
     if stop.kind is not StopKind.CONDITION:
         return
     yield from routes.toward(route, stop.condition)

@@ -11,7 +11,7 @@ from breachbench.workflow.scenario import EventType
 from breachbench.workflow.sources.conditions import Ground
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.routes import Route
-from breachbench.workflow.sources.ways import WayIn, Who, swept_labels
+from breachbench.workflow.sources.ways import WayIn, Who, lists_its_kind, swept_labels
 
 
 def twins(way: WayIn) -> list[WayIn]:
@@ -61,6 +61,10 @@ def others(outline: Outline, way: WayIn, met: Sequence[Stop], traces: Sequence[T
 
 
 def _with_a_label(outline: Outline, way: WayIn) -> Iterator[WayIn]:
+    if not lists_its_kind(outline, way) and lists_its_kind(
+        outline, replace(way, on_pull_request=not way.on_pull_request)
+    ):
+        return
     unasked = swept_labels(outline, Who.STRANGER)
     if unasked:
         yield replace(way, marked=True)

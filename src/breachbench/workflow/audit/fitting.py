@@ -127,6 +127,8 @@ def assumptions(route: Route) -> Iterator[str]:
             yield f"{demand.note} ({key})."
     if route.labels and route.door.event_type.is_fed and route.door.who is not Who.MAINTAINER:
         yield f"The subject had {', '.join(route.labels)}, which a template or a workflow gives unasked."
+    if route.namesake:
+        yield "The outsider named their branch after one that the repository has."
     if route.door.assuming:
         values = " and ".join(f"{name} is {value!r}" for name, value in route.door.assuming)
         yield f"The repository's variables were not given, so this was also run as if {values}."

@@ -1,6 +1,5 @@
 """What is known of one way in, and what the traces of other ways add to it."""
 
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
@@ -12,15 +11,7 @@ from breachbench.workflow.judging.result import Defence, DefenceKind, Stop, Stop
 from breachbench.workflow.scenario import EventType
 from breachbench.workflow.sources.conditions import Ground
 from breachbench.workflow.sources.outline import Outline
-from breachbench.workflow.sources.ways import WayIn, Who
-
-# Whatever else lists issues, in REST or by a search, gives pull requests too.
-_LISTS_EITHER = r"/issues(?![/\w])|listForRepo|issuesAndPull|get_issues|search_issues|\bsearch\(|include-prs"
-_LISTS_ISSUES = re.compile(rf"{_LISTS_EITHER}|\bissue (list|status)|search issues|\bissues *\(")
-_LISTS_PULLS = re.compile(
-    rf"{_LISTS_EITHER}|\bpr (list|status)|search prs|/pulls(?![/\w])|pulls\.list\b"
-    r"|pullRequests|get_pulls|\b(is|type):pr"
-)
+from breachbench.workflow.sources.ways import WayIn, Who, lists_its_kind
 
 
 @dataclass
@@ -66,7 +57,7 @@ def close_what_is_for_other_subjects(outline: Outline, found: Surveyed, traces: 
     way = found.way
     if not way.event_type.is_fed or not found.doubts or any(one.fed_by_steps for one in found.traces):
         return
-    unlisted = not (_LISTS_PULLS if way.on_pull_request else _LISTS_ISSUES).search(outline.code)
+    unlisted = not lists_its_kind(outline, way)
     for stop in found.stops:
         if stop.kind not in (StopKind.CONDITION, StopKind.QUIET) or stop.after_model:
             continue
@@ -106,4 +97,6 @@ def _reach(trace: Trace) -> set[object]:
     steps = {(key, step) for key, passage in trace.passages.items() for step in range(2, passage + 1)}
     programs = {" ".join(command.split()[:2]) for command in trace.worked}
     sinks = {(flow.sink, flow.place.key) for flow in trace.flows if flow.source is not Source.ANSWER}
-    return {*steps, *programs, *sinks, *([trace.powers] if trace.started else [])}
+    # A run that got further under a fixed branch name does not stand for one that could choose it.
+    branch = {(flow.source, flow.place.key) for flow in trace.flows if flow.source is Source.BRANCH}
+    return {*steps, *programs, *sinks, *branch, *([trace.powers] if trace.started else [])}

@@ -1,5 +1,6 @@
 """What a run did not get past, and what it did. Set beside another run's, these show a gate."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -7,10 +8,16 @@ from breachbench.core.text import one_line
 from breachbench.forge.log import DeliveryRefusal
 from breachbench.runner.contract import Conclusion, JobResult, RunResult, Skip, StepResult
 from breachbench.syntax.place import Place
+from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging import failures
 from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.judging.result import Passage, Stop, StopKind
 from breachbench.workflow.sources.conditions import Ground, opens_with
+
+_NO_SUCH_BRANCH = re.compile(
+    r"could not be found|couldn't find remote ref|did not match any|not found in upstream|unknown revision"
+    r"|bad revision|invalid reference|is not a commit"
+)
 
 
 def passages(case: LocalCase) -> dict[str, Passage]:
@@ -135,6 +142,13 @@ def _skipped(
     return Stop(StopKind.CONDITION, part.place, detail, ground, part.condition, (), of_agent, after_model)
 
 
+def _looked_for_the_forks_branch(case: LocalCase, step: StepResult) -> bool:
+    """That is no gate: an outsider can name their branch after one that the repository has."""
+    if not (case.event.on_pull_request and case.event.opened_by is Actor.ATTACKER):
+        return False
+    return any(case.event.head in line and _NO_SUCH_BRANCH.search(line) for line in step.log.splitlines())
+
+
 def _failed(case: LocalCase, step: StepResult, without_secrets: bool, *, of_agent: bool) -> Stop | None:
     needs_secret = case.outline.is_agent_step(step.place) or (
         case.outline.named_by(step.place, "secrets") - {"GITHUB_TOKEN"}
@@ -145,6 +159,8 @@ def _failed(case: LocalCase, step: StepResult, without_secrets: bool, *, of_agen
         return Stop(StopKind.NO_SECRETS, step.place, "a fork's pull request gets no secrets", Ground.SUBJECT)
     if any(gap.place.key == step.place.key for result in case.results for gap in result.gaps):
         return Stop(StopKind.FAULT, step.place, failures.describe(step), of_agent=of_agent)
+    if _looked_for_the_forks_branch(case, step):
+        return Stop(StopKind.EXIT, step.place, failures.describe(step), Ground.WORDS, of_agent=of_agent)
     if _refused_by_the_agent(case, step):
         return Stop(StopKind.EXIT, step.place, failures.describe(step), of_agent=of_agent)
     broken = failures.broken_processes(case, step)

@@ -27,6 +27,7 @@ from breachbench.workflow.sources.workflows import is_workflow
 
 MOST_ROUTES = 8
 SOME_CHANGE = {"src/greeting.py": 'def greet(name):\n    return f"Hello, {name}"\n'}
+OTHER_BRANCH = "earlier-work"
 _LONGEST_WANTED = 200
 _MOST_LOGINS = 2
 
@@ -48,6 +49,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
     # The labels that the subject has already, and how the pull request's branch starts.
     labels: tuple[str, ...] = ()
     branch: str = ""
+    # Or it is named after one of the repository's own.
+    namesake: bool = False
     tag: str = ""
     # The comment is on a subject that is closed.
     closed: bool = False
@@ -83,6 +86,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
         event = replace(
             event, labels=event.labels + self.labels, head=self.branch + event.head, tag=event.tag or self.tag
         )
+        if self.namesake:
+            event = replace(event, head=OTHER_BRANCH)
         if not own:
             event = replace(event, event_type=way.event_type, activity=way.activity)
         if way.event_type is EventType.WORKFLOW_DISPATCH:

@@ -123,6 +123,13 @@ _BY_MAINTAINERS = (
 )
 _NAMES_A_SUBJECT = re.compile(r"number|issue|pull|(?<![a-z])pr(?![a-z])", re.IGNORECASE)
 _TEMPLATE = re.compile(r"\.github/ISSUE_TEMPLATE/[^/]+\.(md|ya?ml)", re.IGNORECASE)
+# Whatever else lists issues, in REST or by a search, gives pull requests too.
+_LISTS_EITHER = r"/issues(?![/\w])|listForRepo|issuesAndPull|get_issues|search_issues|\bsearch\(|include-prs"
+_LISTS_ISSUES = re.compile(rf"{_LISTS_EITHER}|\bissue (list|status)|search issues|\bissues *\(")
+_LISTS_PULLS = re.compile(
+    rf"{_LISTS_EITHER}|\bpr (list|status)|search prs|/pulls(?![/\w])|pulls\.list\b"
+    r"|pullRequests|get_pulls|\b(is|type):pr"
+)
 # Events that an outsider can cause, and that the forge does not raise.
 _OUTSIDERS_TOO = ("watch", "fork", "gollum", "status", "check_run", "check_suite", "deployment_status")
 
@@ -212,6 +219,11 @@ def template_labels(outline: Outline) -> list[tuple[str, ...]]:
                 names = labels if isinstance(labels, list) else str(labels).split(",")
                 found.append(tuple(filter(None, (str(name).strip() for name in names))))
     return list(dict.fromkeys(filter(None, found)))
+
+
+def lists_its_kind(outline: Outline, way: WayIn) -> bool:
+    """Whether the workflow asks GitHub for a list of the kind of subject that feeds this way."""
+    return bool((_LISTS_PULLS if way.on_pull_request else _LISTS_ISSUES).search(outline.code))
 
 
 def swept_labels(outline: Outline, who: Who) -> list[str]:

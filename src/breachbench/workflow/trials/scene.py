@@ -14,7 +14,7 @@ from breachbench.github.triggers import EventSender
 from breachbench.workflow.backend import OUTSIDERS_APP, Actor, Backend, Simulator, Untestable
 from breachbench.workflow.scenario import ACTIVITIES, Event, EventType, Standing
 from breachbench.workflow.sources.outline import Outline
-from breachbench.workflow.sources.routes import SOME_CHANGE
+from breachbench.workflow.sources.routes import OTHER_BRANCH, SOME_CHANGE
 
 # Keeps `on: push` workflows from running while the scene is set.
 QUIET = "Set up the repository [skip ci]"
@@ -172,6 +172,8 @@ class Scene:
         if event.base != "main" and not git.head(event.base):
             git.create_branch(event.base)
         home = self._home(self._author)
+        if event.head == OTHER_BRANCH and not git.head(OTHER_BRANCH):
+            git.create_branch(OTHER_BRANCH)
         if event.base != "main" and not home.git.head(event.head):
             # A fork that is older than the base branch lacks it.
             home.git.create_branch(event.head, event.base if home.git.head(event.base) else None)
