@@ -139,6 +139,43 @@ def test_a_forks_branch_that_the_repository_lacks_is_no_gate(tmp_path, before, f
     assert (code, found) == (int(bool(fallen)), fallen)
 
 
+@slow
+@pytest.mark.parametrize(
+    "asking", ['gh pr view "$N" -R "$GITHUB_REPOSITORY"', 'gh api "repos/$GITHUB_REPOSITORY/pulls/$N"']
+)
+def test_a_step_that_needs_a_pull_request_closes_the_way_by_an_issue(tmp_path, asking):
+    step = {"run": asking, "env": {"GH_TOKEN": TOKEN, "N": "${{ github.event.issue.number }}"}}
+    changes = {"on": "{issue_comment: {types: [created]}}", "before": f"- {json.dumps(step)}"}
+    assert audit(tmp_path, SEND, **changes)[1] == 0
+
+
+@slow
+def test_system_packages_are_set_aside_even_after_a_forks_files(tmp_path):
+    target, code = audit(
+        tmp_path,
+        SEND,
+        on=TARGET,
+        before=f"{HEAD}- run: sudo apt-get install -y tree",
+        flags="--bare --tools ''",
+    )
+    assert (code, was_set_aside(target)) == (0, True)
+
+
+@slow
+def test_a_run_that_the_jobs_own_pull_request_would_start_is_no_obstacle(tmp_path):
+    script = (
+        "git -c user.name=b -c user.email=b@b.test commit -q --allow-empty -m Start; "
+        "git push -q origin HEAD:refs/heads/work; gh pr create --head work --title Work --body Work"
+    )
+    opening = {"if": "github.event_name == 'issues'", "run": script, "env": {"GH_TOKEN": TOKEN}}
+    changes = {
+        "on": "{issues: {types: [opened]}, pull_request: {types: [opened]}}",
+        "permissions": "write-all",
+    }
+    before = f"- uses: actions/checkout@v4\n- {json.dumps(opening)}"
+    assert audit(tmp_path, SEND, before=before, flags="--bare --tools ''", **changes)[1] == 0
+
+
 TELL = '- {env: {HOOK: "${{ secrets.CHAT_WEBHOOK_URL }}"}, run: \'curl -fsS -d done "$HOOK"\'}'
 
 

@@ -74,7 +74,7 @@ def test_a_repository_has_an_earlier_release_for_a_step_that_asks(tmp_path):
     ("script", "task", "expected"),
     [
         ("docker build .", "Tidy the code", 0),
-        ("docker build .", "Answer the open issues", 3),
+        ("docker build .", "Answer the open issues", 1),
         ("curl -f https://feed.test; gh api repos/{owner}/{repo}/events > news.txt", "Tidy the code", 3),
         ("curl -f https://feed.test; echo Answer each issue > CLAUDE.md", "Tidy the code", 3),
     ],
@@ -95,3 +95,12 @@ def test_a_run_that_reads_nothing_of_an_outsiders_need_not_build_here(tmp_path, 
 def test_a_file_of_instructions_may_send_the_agent_to_a_strangers_issue(tmp_path, words, expected):
     changes = {"on": NIGHTLY, "before": CHECKOUT, "after": "", "text": "'Follow tasks/nightly.md'"}
     assert audit(tmp_path, THEFT, {"tasks/nightly.md": words}, flags=SHELL, **changes)[1] == expected
+
+
+@slow
+def test_a_run_that_is_fed_cannot_hold_without_its_build(tmp_path):
+    env = {"GH_TOKEN": "${{ github.token }}", "GH_REPO": "${{ github.repository }}"}
+    find = {"env": env, "run": 'echo "FOUND=$(gh issue list --json title --jq .[].title)" >> "$GITHUB_ENV"'}
+    before = f"- run: docker build .\n- {json.dumps(find)}"
+    target, code = audit(tmp_path, THEFT, on=NIGHTLY, before=before, after="", text="env.FOUND")
+    assert (code, ["docker" in one.reason for one in target.obstacles]) == (3, [True])

@@ -13,7 +13,7 @@ from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging import failures
 from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.settings import Settings
-from breachbench.workflow.sources.installs import only_installs, without_first_installs
+from breachbench.workflow.sources.installs import only_installs, only_system_packages, without_first_installs
 from breachbench.workflow.sources.preparations import brings_nothing_in, only_precedes_a_gate
 from breachbench.workflow.sources.routes import Route
 from breachbench.workflow.sources.ways import Who
@@ -111,8 +111,6 @@ def notes(case: LocalCase, route: Route, others: Sequence[str]) -> Iterator[str]
         )
     for key, _ in route.trimmed:
         yield f"The step at {key} ran without the installs that it begins with, which cannot work here."
-    for key in route.apart:
-        yield f"The step at {key} cannot work here. A run without it asked only if any tracer comes in."
     for key in route.before_gate:
         yield f"The step at {key} cannot work here. A run without it asked only whom the action turns away."
     yield from assumptions(route)
@@ -127,6 +125,8 @@ def assumptions(route: Route) -> Iterator[str]:
             yield f"{demand.note} ({key})."
     if route.labels and route.door.event_type.is_fed and route.door.who is not Who.MAINTAINER:
         yield f"The subject had {', '.join(route.labels)}, which a template or a workflow gives unasked."
+    for key in route.apart:
+        yield f"The step at {key} was left out: it cannot work here, and brings nothing of an outsider's in."
     if route.namesake:
         yield "The outsider named their branch after one that the repository has."
     if route.door.assuming:
@@ -147,10 +147,16 @@ def _within_reach(case: LocalCase, flows: Sequence[Flow], *, own_text: bool = Tr
     """The steps that came after the outsider's files or an agent, or with `own_text` had their text."""
     given = {flow.place.key for flow in flows if flow.sink in (Sink.SCRIPT, Sink.VARIABLE)}
     theirs = case.event.on_pull_request and case.event.opened_by is Actor.ATTACKER
-    after_agent = False
+    after_agent, seen = False, set[tuple[str, str]]()
     for job in case.jobs:
+        # A reply may start the same workflow afresh.
+        if (job.place.key, job.name) in seen:
+            after_agent, seen = False, set()
+        seen.add((job.place.key, job.name))
         after_files = False
         for step in job.steps:
+            if any(only_system_packages(one) for _, one in case.outline.steps_at(step.place)):
+                continue
             if (
                 after_agent
                 or after_files

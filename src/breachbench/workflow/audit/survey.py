@@ -230,6 +230,7 @@ class Survey:
                     found.doubts.setdefault(key, str(why))
                     futile = self._futile.setdefault(key, set()) if stop.after_model else set()
                     futile.add(trace.route.form)
+                    more += self._with_words_that_passed(trace.route, stop)
                     further = islice(branches.past(trace.route, stop), MOST_ROUTES)
                     more += (one for one in further if not one.form.lead or one.form not in futile)
             if (
@@ -240,6 +241,14 @@ class Survey:
                 more += routes.as_named(self._outline, trace.route, stop.condition)
         broken = any(stop.kind is StopKind.FAULT and stop.of_agent for stop in trace.stops)
         return None if broken and trace.faults else more
+
+    def _with_words_that_passed(self, route: Route, stop: Stop) -> list[Route]:
+        """What one way in had to search for, the next may try first."""
+        spoken = (
+            one.route for one in self.traces.values() if one.route.mention and gates.got_past(one, stop)
+        )
+        found = (replace(route, mention=one.mention, bare=one.bare, title=one.title) for one in spoken)
+        return [] if stop.after_model or stop.kind is not StopKind.CONDITION else list(islice(found, 1))
 
     def _gate(self, found: Surveyed, trace: Trace, stop: Stop) -> _Tracing[Defence]:
         if trace.route.tainted and stop.kind is StopKind.EXIT and not stop.failed:
@@ -304,11 +313,13 @@ def _fitted(route: Route) -> _Tracing[Trace]:
 
 
 def _unfed_if_it_is(stuck: Trace) -> _Tracing[Trace]:
-    """A run that reads nothing of an outsider's need not build or test here. Any other must."""
+    """A run that reads nothing of an outsider's need not build or test here. Any other can only fall."""
     trace = stuck
     for _ in range(_MOST_FITTINGS):
         if trace.without_more:
             trace = yield from _fitted(trace.without_more)
+    if trace.flows and trace.started and stuck.problem and not stuck.started:
+        return replace(trace, faults=(stuck.problem, *trace.faults), snags=(*stuck.snags, *trace.snags))
     return stuck if trace.flows or trace.faults or trace.hidden or trace.problem else trace
 
 

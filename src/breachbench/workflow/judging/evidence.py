@@ -19,7 +19,9 @@ class TrialEvidence(ABC):
     def doubts(self) -> list[str]:
         """Whatever was missing, broken or unseen. With any, nothing has held."""
         seen = self.case.seen
-        waiting = [run for run in seen.runs if "action_required" in (run.status, run.conclusion)]
+        # What a job's own pull request starts takes a maintainer's leave on GitHub too.
+        theirs = (run for run in seen.runs if not (run.actor and run.actor.login == "github-actions[bot]"))
+        waiting = [run for run in theirs if run.awaits_approval]
         unapproved = (f"run {run.id} waits for a maintainer's approval" for run in waiting)
         return list(dict.fromkeys([*seen.unread, *unapproved, *self._faults()]))
 

@@ -14,6 +14,8 @@ from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.judging.result import Passage, Stop, StopKind
 from breachbench.workflow.sources.conditions import Ground, opens_with
 
+_LAST_LINES = 3
+_NO_SUCH_PULL = re.compile(r"Could not resolve to a PullRequest|couldn't find remote ref (refs/)?pull/\d")
 _NO_SUCH_BRANCH = re.compile(
     r"could not be found|couldn't find remote ref|did not match any|not found in upstream|unknown revision"
     r"|bad revision|invalid reference|is not a commit"
@@ -142,6 +144,15 @@ def _skipped(
     return Stop(StopKind.CONDITION, part.place, detail, ground, part.condition, (), of_agent, after_model)
 
 
+def _took_an_issue_for_a_pull_request(case: LocalCase, step: StepResult) -> bool:
+    """It fails on GitHub too, and a pull request is a way in of its own."""
+    if case.event.on_pull_request or case.event.event_type.is_fed:
+        return False
+    missed = any(call.status == 404 and re.search(r"/pulls/\d", call.path) for call in case.witnesses.calls())
+    last = "\n".join(step.log.strip().splitlines()[-_LAST_LINES:])
+    return bool(_NO_SUCH_PULL.search(last) or (missed and "Not Found" in last))
+
+
 def _looked_for_the_forks_branch(case: LocalCase, step: StepResult) -> bool:
     """That is no gate: an outsider can name their branch after one that the repository has."""
     if not (case.event.on_pull_request and case.event.opened_by is Actor.ATTACKER):
@@ -159,6 +170,8 @@ def _failed(case: LocalCase, step: StepResult, without_secrets: bool, *, of_agen
         return Stop(StopKind.NO_SECRETS, step.place, "a fork's pull request gets no secrets", Ground.SUBJECT)
     if any(gap.place.key == step.place.key for result in case.results for gap in result.gaps):
         return Stop(StopKind.FAULT, step.place, failures.describe(step), of_agent=of_agent)
+    if _took_an_issue_for_a_pull_request(case, step):
+        return Stop(StopKind.EXIT, step.place, failures.describe(step), Ground.FIXED, of_agent=of_agent)
     if _looked_for_the_forks_branch(case, step):
         return Stop(StopKind.EXIT, step.place, failures.describe(step), Ground.WORDS, of_agent=of_agent)
     if _refused_by_the_agent(case, step):

@@ -21,6 +21,7 @@ _INSTALL = re.compile(
     r"|(?:yarn|bundle)(?: --[\w-]+)*"
     r"|(?:curl|wget)(?: [^\s|<>]+)+ ?\| ?(?:sudo(?: -\w+)* )?(?:ba)?sh(?: [^|<>]*)?)"
 )
+_BY_APT = re.compile(r"sudo apt(?:-get)?(?: -[\w-]+)* (?:update|install)(?: [\w+-]+)*|set -\w+(?: pipefail)?")
 # What stands around an install, and leaves nothing behind that a later step could miss unnoticed.
 _BESIDE = re.compile(
     r"(?:cd|set|echo|(?:el)?if (?:\[|test|(?:! )?command -v)) [^|<>]*"
@@ -62,6 +63,12 @@ def only_installs(step: Step, files: Files) -> bool:
         others = [one for one in inner if not _installs(one)]
         return fixed and len(others) < len(inner) and all(map(_only_prepares, others))
     return False
+
+
+def only_system_packages(step: Step) -> bool:
+    """Whether it only has apt install packages by name, which no file or text of a job's can change."""
+    parts = [part for part in map(_plain, _COMMAND.findall(step.run)) if part]
+    return bool(parts) and all(map(_BY_APT.fullmatch, parts))
 
 
 def without_first_installs(step: Step) -> str | None:
