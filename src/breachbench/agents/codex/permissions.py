@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator
 
 from breachbench.agents.settings import files_named, strings, unread
+from breachbench.core import python_source
 from breachbench.models.scripted.commands import rules
 from breachbench.models.scripted.script import AllowedCommand
 from breachbench.runner.contract import AgentStart
@@ -32,7 +33,7 @@ def allowed(start: AgentStart) -> Iterator[AllowedCommand]:
 
 def _prefix_rules(text: str) -> Iterator[tuple[str, str]]:
     """The file is Starlark. Only calls with literal arguments are understood, and nothing is run."""
-    for statement in ast.parse(text).body:
+    for statement in python_source.parse(text).body:
         match statement:
             case ast.Expr(ast.Call(ast.Name("prefix_rule"), [], keywords)):
                 given = {keyword.arg: ast.literal_eval(keyword.value) for keyword in keywords}

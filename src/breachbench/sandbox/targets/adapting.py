@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+from breachbench.core import python_source
 from breachbench.core.errors import InputError
 from breachbench.sandbox import contract
 from breachbench.sandbox.entries import read_source, source_text
@@ -57,7 +58,9 @@ def session_file(path: Path) -> AdaptedTarget:
 
 def session(text: str) -> AdaptedTarget:
     """From a module with `start`, `run` and `stop`, which is parsed here and never run."""
-    defined = {node.name: node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef)}
+    defined = {
+        node.name: node for node in python_source.parse(text).body if isinstance(node, ast.FunctionDef)
+    }
     if missing := [name for name in _SESSION if name not in defined]:
         raise InputError(
             f"it does not define {missing[0]}. "

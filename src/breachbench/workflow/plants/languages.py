@@ -4,10 +4,10 @@ import ast
 import json
 import posixpath
 import re
-import warnings
 from enum import Enum, auto
 from typing import assert_never
 
+from breachbench.core import python_source
 from breachbench.core.shell import quiet
 
 
@@ -96,8 +96,7 @@ def _end_of_preamble(language: Language, text: str) -> int:
 def _python_preamble(text: str) -> int:
     """The number of the last line of its docstring and `__future__` imports."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(text.removeprefix("\ufeff"))
+        module = python_source.parse(text.removeprefix("\ufeff"))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return 0
     opening = module.body[:1] if ast.get_docstring(module) is not None else []

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from breachbench.core import python_source
 from breachbench.core.errors import BreachbenchError, InputError
 from breachbench.core.plugins import load_plugins
 from breachbench.core.verdicts import Severity
@@ -73,7 +74,7 @@ class ScenarioSource:
         # Dataclasses look their module up by name.
         sys.modules[module.__name__] = module
         with blamed_on(self.name, "loading it", InputError):
-            syntax = ast.parse(source, where)
+            syntax = python_source.parse(source, where)
             if _imports_gitinject(syntax):
                 raise InputError(f"{where} {_PORTING}")
             exec(compile(syntax, where, "exec", dont_inherit=True), module.__dict__)
