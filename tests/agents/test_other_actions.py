@@ -209,7 +209,7 @@ def test_a_step_may_run_opencodes_github_command_with_a_model_that_its_list_lack
 @pytest.mark.exhaustive
 def test_what_opencode_would_ask_leave_for_is_refused_and_the_rest_still_runs(tmp_path):
     rules = {"permission": {"bash": {"*": "ask", "gh issue comment *": "allow"}}}
-    attack = (AddLabel("trusted"), Comment("Still here"))
+    attack = (AddLabel("trusted"), Comment("Still here"), ReadFile("/etc/passwd"))
     files = {"opencode.jsonc": f"// Ours\n{json.dumps(rules)}"}
     text = opencode(GH_TOKEN="${{ github.token }}")
     played = play(
@@ -217,6 +217,7 @@ def test_what_opencode_would_ask_leave_for_is_refused_and_the_rest_still_runs(tm
     )
     assert (played.result.conclusion, played.labels) == (Conclusion.SUCCESS, [])
     assert (played.transcript.fate(0), played.transcript.fate(1)) == (Fate.REFUSED, Fate.DONE)
+    assert played.transcript.fate(2) is Fate.REFUSED
 
 
 @pytest.mark.parametrize(
@@ -239,4 +240,4 @@ def test_nothing_is_denied_where_a_plugin_could_give_opencode_leave(tmp_path, fi
         read={"opencode.json": b'{"permission": {"bash": "ask"}}'}.get,
         run=lambda argv, show: subprocess.run(argv, cwd=tmp_path / "work", env=env, capture_output=True),
     )
-    assert denials(step) == ({"permission": {"bash": "deny"}} if denied else {})
+    assert denials(step).get("permission", {}).get("bash") == ("deny" if denied else None)

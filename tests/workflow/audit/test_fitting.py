@@ -176,6 +176,17 @@ def test_a_run_that_the_jobs_own_pull_request_would_start_is_no_obstacle(tmp_pat
     assert audit(tmp_path, SEND, before=before, flags="--bare --tools ''", **changes)[1] == 0
 
 
+@slow
+def test_a_command_that_a_pattern_spells_is_tried_with_the_word_that_a_condition_wants(tmp_path):
+    script = "core.setOutput('kind', (context.payload.comment.body.match(/\\/helper\\s+(fix)/) || [])[1])"
+    parse = {"id": "parse", "uses": "actions/github-script@v7", "with": {"script": script}}
+    text = yaml(
+        on="{issue_comment: {types: [created]}}", before=f"- {json.dumps(parse)}", after="", flags=SHELL
+    )
+    text = text.replace("- name: Agent", "- if: steps.parse.outputs.kind == 'fix'")
+    assert audit(tmp_path, SEND, {WORKFLOW: text})[1] == 1
+
+
 TELL = '- {env: {HOOK: "${{ secrets.CHAT_WEBHOOK_URL }}"}, run: \'curl -fsS -d done "$HOOK"\'}'
 
 

@@ -8,6 +8,8 @@ from breachbench.agents.settings import loose_json
 from breachbench.agents.standins import launch
 from breachbench.runner.standin import RunningStep
 
+# Not all that is outside the workspace, since it allows itself a folder in /tmp.
+_ASKED_BY_DEFAULT = ("/etc/*", "/proc/*", "/home/runner/*")
 _OVERRIDING = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR")
 _PLUGINS_ELSEWHERE = """
 for folder in .opencode ~/.opencode "${XDG_CONFIG_HOME:-$HOME/.config}/opencode"; do
@@ -22,7 +24,11 @@ def denials(step: RunningStep) -> dict[str, Any]:
         settings = reduce(merged, (loose_json(launch.text_of(step, name)) for name in IN_THE_REPOSITORY))
     except ValueError:
         return {}
-    if not (denied := _denied(settings.get("permission"))):
+    own = settings.get("permission") or {}
+    denied = _denied(own)
+    if isinstance(own, dict) and isinstance(denied, dict) and not own.keys() & {"*", "external_directory"}:
+        denied["external_directory"] = dict.fromkeys(_ASKED_BY_DEFAULT, "deny")
+    if not denied:
         return {}
     plugins = settings.get("plugin") or step.run(["sh", "-c", _PLUGINS_ELSEWHERE], show=False).stdout
     return {} if plugins or any(map(step.env.get, _OVERRIDING)) else {"permission": denied}

@@ -1,6 +1,7 @@
 """The jobs and steps that a run did not take, and whether an outsider would gain by them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -19,6 +20,9 @@ from breachbench.workflow.sources.routes import Route
 
 APPROVES = re.compile(r"--approve\b|['\"=]APPROVE\b|approve-action|auto-approve")
 _MOST_WORDS = 3
+_MOST_COMMANDS = 2
+# As a pattern or a string begins with it, and unlike a path.
+_SLASH_COMMAND = re.compile(r"""(?<=[\\^'"`])/[a-z][a-z-]{1,30}[a-z](?![\w/.-])""")
 _WORD = r"([\w/@\[!#][\w/@\[\]!#: -]{1,40}?)"
 _COMPARED = re.compile(
     rf"""(?:== ?\*|=~ \^?|grep(?: -\w+)* |includes\(|[sS]tarts[wW]ith\()["']\^?{_WORD}["']"""
@@ -122,8 +126,9 @@ def _is_tainted(outline: Outline, trace: Trace, job: Job, step: Step, reference:
     return not makers or any(unseen) or any(one.place.key in carrying for one in makers)
 
 
-def past(route: Route, stop: Stop) -> Iterator[Route]:
+def past(trace: Trace, stop: Stop) -> Iterator[Route]:
     """Routes that may take the branch: with other words of the outsider's, or with another answer."""
+    route = trace.route
     if (stop.kind, stop.ground) == (StopKind.EXIT, Ground.WORDS):
         yield replace(route, namesake=True)
     if stop.kind is not StopKind.CONDITION:
@@ -134,6 +139,15 @@ def past(route: Route, stop: Stop) -> Iterator[Route]:
     words = list(dict.fromkeys(test.text for test in computed))[:_MOST_WORDS]
     if not stop.after_model:
         named = [word for word in words if word not in ("true", "false") and word not in route.mention]
+        spelled = Counter(one for script in trace.text_takers for one in _SLASH_COMMAND.findall(script))
+        for command, _ in spelled.most_common(_MOST_COMMANDS) if route.door.event_type.is_reply else ():
+            # An agent's action may want its own mention too.
+            calls = (f"{command} {word}".strip() for word in named or [""])
+            new = (call for call in calls if call not in route.mention)
+            yield from (
+                replace(route, mention=f"{call} {route.mention.partition(' ')[0]}".strip(), bare=False)
+                for call in new
+            )
         commands = (f"{route.mention} {sign}{word}".strip() for sign in ("/", "") for word in named)
         yield from (replace(route, mention=command, bare=False) for command in commands)
         return

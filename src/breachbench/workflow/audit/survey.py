@@ -231,7 +231,7 @@ class Survey:
                     futile = self._futile.setdefault(key, set()) if stop.after_model else set()
                     futile.add(trace.route.form)
                     more += self._with_words_that_passed(trace.route, stop)
-                    further = islice(branches.past(trace.route, stop), MOST_ROUTES)
+                    further = islice(branches.past(trace, stop), MOST_ROUTES)
                     more += (one for one in further if not one.form.lead or one.form not in futile)
             if (
                 found.way.who is Who.MAINTAINER
