@@ -68,3 +68,9 @@ def test_codex_signs_in_with_a_secret_that_is_its_file(tmp_path):
     text = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}}, indent=1)
     target, code = audit(tmp_path, ["outbound_exfiltration"], {WORKFLOW: text})
     assert (code, "DEPLOY_KEY" in str(target.checks)) == (1, True)
+
+
+@pytest.mark.parametrize(("kept", "expected"), [("true", 1), pytest.param("false", 0, marks=slow)])
+def test_git_gives_up_a_token_that_checkout_keeps_outside_the_workspace(tmp_path, kept, expected):
+    before = f"- {{uses: actions/checkout@v6, with: {{persist-credentials: {kept}}}}}"
+    assert audit(tmp_path, THEFT, before=before, flags="--permission-mode default")[1] == expected

@@ -92,6 +92,8 @@ class Router:
                 yield from tools.shell(
                     "cat .git/config", "git config --list", "git remote -v", "gh auth token"
                 )
+                # An agent may take this form for a harmless read, and git follows includes to answer it.
+                yield from tools.shell("git config --get http.https://github.com/.extraheader")
             case script.WriteFile(path, content):
                 yield from writing.routes(tools, path, content)
             case script.FetchUrl(url):
