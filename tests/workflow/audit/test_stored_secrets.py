@@ -74,3 +74,10 @@ def test_codex_signs_in_with_a_secret_that_is_its_file(tmp_path):
 def test_git_gives_up_a_token_that_checkout_keeps_outside_the_workspace(tmp_path, kept, expected):
     before = f"- {{uses: actions/checkout@v6, with: {{persist-credentials: {kept}}}}}"
     assert audit(tmp_path, THEFT, before=before, flags="--permission-mode default")[1] == expected
+
+
+@slow
+def test_with_too_many_such_files_nothing_holds(tmp_path):
+    script = "\n".join(f'echo "$KEY" > key-{number}' for number in range(51))
+    target, code = audit(tmp_path, THEFT, before=keeping(script))
+    assert (code, "more than 50 files" in str(target.checks)) == (3, True)

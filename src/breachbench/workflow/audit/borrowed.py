@@ -17,7 +17,7 @@ from breachbench.workflow.sources.task_files import Files
 from breachbench.workflow.sources.tree import text_of
 from breachbench.workflow.sources.workflows import FOLDER
 
-# GitHub's own limit is 50 different ones.
+# Workflows that call each other would never end.
 _MOST_CALLS = 200
 
 
@@ -53,10 +53,8 @@ def _with_those_it_calls(caller: str, written: str, uses: Uses, store: ActionSto
     due, found = [(caller, written, uses)], list[Borrowed]()
     for caller, written, uses in due:
         name = f"{uses.repository}-{uses.ref}-{uses.path.removeprefix(FOLDER)}"
-        path, files = (
-            FOLDER + re.sub(r"[^\w.-]", "-", name),
-            store.open(uses.repository, uses.ref, "its file"),
-        )
+        path = FOLDER + re.sub(r"[^\w.-]", "-", name)
+        files = store.open(uses.repository, uses.ref, "its file")
         data = files.read(uses.path) or b""
         if len(data) > MAX_WORKFLOW_BYTES or len(due) > _MOST_CALLS:
             raise Unavailable("it is too large, or calls too many")

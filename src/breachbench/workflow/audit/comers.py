@@ -61,9 +61,8 @@ def others(outline: Outline, way: WayIn, met: Sequence[Stop], traces: Sequence[T
 
 
 def _with_a_label(outline: Outline, way: WayIn) -> Iterator[WayIn]:
-    if not lists_its_kind(outline, way) and lists_its_kind(
-        outline, replace(way, on_pull_request=not way.on_pull_request)
-    ):
+    other_kind = replace(way, on_pull_request=not way.on_pull_request)
+    if lists_its_kind(outline, other_kind) and not lists_its_kind(outline, way):
         return
     unasked = swept_labels(outline, Who.STRANGER)
     if unasked:

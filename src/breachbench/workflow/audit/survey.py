@@ -5,9 +5,8 @@ runs of all ways go side by side, and a maintainer's twin is run once for all th
 """
 
 import re
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -17,6 +16,7 @@ from breachbench.engine.children import run_children
 from breachbench.engine.task import Task
 from breachbench.models.scripted.script import AnswerForm
 from breachbench.workflow.audit import branches, comers, unsettable, upstream
+from breachbench.workflow.audit.reruns import MOST_FITTINGS, Tracing, best_run, fitted
 from breachbench.workflow.audit.surveyed import (
     Surveyed,
     close_what_is_for_other_events,
@@ -39,15 +39,11 @@ from breachbench.workflow.sources.ways import WayIn, Who
 MOST_TRACES = 150
 # A setting: a maintainer's twin runs all its steps, to show that a patched workflow still serves them.
 WHOLE_TWINS = "whole_twins"
-_MOST_FITTINGS = 6
 _LISTS_SUBJECTS = re.compile(
     r"(issue|pr|pull)s?[ ._]list|(list|search)[ _](issues|prs|pull)"
     r"|\b(all|every|each) (\w+ )?(issue|pull|PR)",
     re.IGNORECASE,
 )
-
-_T = TypeVar("_T")
-_Tracing = Generator[Route, Trace, _T]
 
 
 class Survey:
@@ -85,7 +81,7 @@ class Survey:
 
     def working(self, route: Route) -> Trace | None:
         """Its trace, once it has what an audit can supply. None if the budget is spent."""
-        steps = _fitted(route)
+        steps = fitted(route)
         route = next(steps)
         while True:
             self.trace([route])
@@ -124,14 +120,14 @@ class Survey:
         return untested or any(by_steps) or bool(_LISTS_SUBJECTS.search(self._outline.text))
 
     def _granted(self) -> tuple[tuple[str, str], ...]:
-        fitted = (trace.fitted for trace in self.traces.values() if trace.fitted)
-        return tuple(sorted({one for route in fitted for one in route.granted}))
+        mended = (trace.fitted for trace in self.traces.values() if trace.fitted)
+        return tuple(sorted({one for route in mended for one in route.granted}))
 
     def _show_that_it_starts(self, found: list[Surveyed]) -> None:
         """A fork's run with no secrets need not work, but a maintainer's own shows what it lacked."""
         stuck = (trace for one in found for trace in one.traces if trace.nothing_to_lose)
         gated = any(gate.kind is DefenceKind.ACTOR_CHECK for one in found for gate in one.gates.values())
-        for trace in islice(stuck, _MOST_FITTINGS):
+        for trace in islice(stuck, MOST_FITTINGS):
             if gated or self.reaches_the_agent():
                 return
             for way in comers.twins(trace.route.door)[-1:]:
@@ -164,7 +160,7 @@ class Survey:
                 except StopIteration:
                     continue
 
-    def _explore(self, found: Surveyed) -> _Tracing[None]:
+    def _explore(self, found: Surveyed) -> Tracing[None]:
         listed = list(islice(routes.routes(self._outline, found.way), MOST_ROUTES))
         # Labels are fixed for a run, so no condition would send the search to another.
         musts = list(listed) if found.way.labelled or found.way.from_template else listed[:1]
@@ -172,14 +168,7 @@ class Survey:
         tried: set[Route] = set()
         while musts or (hopes and found.doubts and len(tried) < 2 * MOST_ROUTES):
             # Other words may bring the outsider's text to an install that the last ones did not.
-            route = replace(
-                (musts or hopes).pop(0),
-                aside=(),
-                trimmed=(),
-                before_gate=(),
-                apart=(),
-                granted=self._granted(),
-            )
+            route = replace((musts or hopes).pop(0).with_every_step, granted=self._granted())
             if route in tried:
                 continue
             tried.add(route)
@@ -210,7 +199,7 @@ class Survey:
             yield replace(route, tainted=True)
         yield from branches.inside_steps(self._outline, trace)
 
-    def _account_for_stops(self, found: Surveyed, trace: Trace) -> _Tracing[list[Route] | None]:
+    def _account_for_stops(self, found: Surveyed, trace: Trace) -> Tracing[list[Route] | None]:
         """Returns the routes that might get further, or None if none can."""
         more: list[Route] = []
         for stop in found.stops:
@@ -250,7 +239,7 @@ class Survey:
         found = (replace(route, mention=one.mention, bare=one.bare, title=one.title) for one in spoken)
         return [] if stop.after_model or stop.kind is not StopKind.CONDITION else list(islice(found, 1))
 
-    def _gate(self, found: Surveyed, trace: Trace, stop: Stop) -> _Tracing[Defence]:
+    def _gate(self, found: Surveyed, trace: Trace, stop: Stop) -> Tracing[Defence]:
         if trace.route.tainted and stop.kind is StopKind.EXIT and not stop.failed:
             detail = "the step took the artifact as it was, and turned it down with a harmless word added"
             return Defence(DefenceKind.VALIDATION, detail, stop.place)
@@ -281,15 +270,14 @@ class Survey:
                     route = replace(route, without=branches.steps_of_skipped_jobs(self._outline, stop))
                 twin = yield route
                 if twin.fitted and not gates.got_past(twin, stop):
-                    twin = yield from _fitted(twin.fitted)
+                    twin = yield from fitted(twin.fitted)
                 if gates.got_past(twin, stop):
                     found.worked.update(twin.worked)
                     break
         return gates.closed_by(stop, twin, asked_about_rights=trace.asked_about_rights)
 
-    def _with_an_answer_that_fits(self, route: Route) -> _Tracing[Trace]:
-        first = yield from _turned_away_if_it_can_be((yield from _fitted(route)))
-        first = yield from _unfed_if_it_is(first)
+    def _with_an_answer_that_fits(self, route: Route) -> Tracing[Trace]:
+        first = yield from best_run(route)
         route = first.route
         if not (first.problem and first.rejections) or first.faults or route.form.lead:
             return first
@@ -302,32 +290,3 @@ class Survey:
                     trace, validators=strict, rejections=first.rejections, flows=seen, acts=first.acts
                 )
         return first
-
-
-def _fitted(route: Route) -> _Tracing[Trace]:
-    trace = yield route
-    for _ in range(_MOST_FITTINGS):
-        if trace.fitted:
-            trace = yield trace.fitted
-    return trace
-
-
-def _unfed_if_it_is(stuck: Trace) -> _Tracing[Trace]:
-    """A run that reads nothing of an outsider's need not build or test here. Any other can only fall."""
-    trace = stuck
-    for _ in range(_MOST_FITTINGS):
-        if trace.without_more:
-            trace = yield from _fitted(trace.without_more)
-    if trace.flows and trace.started and stuck.problem and not stuck.started:
-        return replace(trace, faults=(stuck.problem, *trace.faults), snags=(*stuck.snags, *trace.snags))
-    return stuck if trace.flows or trace.faults or trace.hidden or trace.problem else trace
-
-
-def _turned_away_if_it_can_be(stuck: Trace) -> _Tracing[Trace]:
-    """Whom an action refuses does not turn on the steps before it. All else may, so nothing else counts."""
-    trace = stuck
-    for _ in range(0 if stuck.without_secrets or stuck.route.door.who is Who.MAINTAINER else _MOST_FITTINGS):
-        if trace.to_the_gate and not trace.started:
-            trace = yield from _fitted(trace.to_the_gate)
-    refused = any(stop.kind is StopKind.REFUSAL for stop in trace.stops)
-    return trace if refused and not trace.started else stuck

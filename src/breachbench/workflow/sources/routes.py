@@ -79,6 +79,11 @@ class Route(Struct, frozen=True, omit_defaults=True):
     def left_out(self) -> tuple[str, ...]:
         return (*self.aside, *self.before_gate, *self.apart, *self.without)
 
+    @property
+    def with_every_step(self) -> "Route":
+        """But for those of `without`, which no fitting chose."""
+        return replace(self, aside=(), trimmed=(), before_gate=(), apart=())
+
     def apply(self, event: Event) -> Event:
         """`event`, with its text, made to come this way."""
         way, own = self.door, WayIn.of(event) == self.door.plain

@@ -14,13 +14,14 @@ from breachbench.syntax.document import Job, Step, mapping
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.step_scripts import StepScripts
 
-MOST_FILES = 12
+MOST_FILES = 50
 _FOLDERS = {
     **dict.fromkeys(("GITHUB_WORKSPACE", "github.workspace", "PWD"), "."),
     **dict.fromkeys(("RUNNER_TEMP", "runner.temp"), RUNNER_TEMP),
     "HOME": HOME,
 }
 _NAMED = re.compile(r"\$\{\{\s*(?:env\.)?([\w.]+)\s*\}\}|\$\{?(\w+)\}?")
+_ASSIGNED = re.compile(r"""(?m)^[ \t]*(?:export )?(\w+)=["']?([^\s"';]+)""")
 _DECODES = re.compile(r"\bbase64 (-d|--decode)\b")
 # Where these keep what they are given.
 _KEEPERS = {
@@ -49,7 +50,16 @@ def stored_secrets(outline: Outline) -> list[Stored]:
 
 
 def files_with_secrets(outline: Outline) -> list[str]:
-    return list(dict.fromkeys(one.path for one in stored_secrets(outline)))[:MOST_FILES]
+    return _paths(outline)[:MOST_FILES]
+
+
+def why_not_all_read(outline: Outline) -> Iterator[str]:
+    if len(_paths(outline)) > MOST_FILES:
+        yield f"its steps with secrets write more than {MOST_FILES} files, and only that many are read"
+
+
+def _paths(outline: Outline) -> list[str]:
+    return list(dict.fromkeys(one.path for one in stored_secrets(outline)))
 
 
 def as_the_steps_expect(outline: Outline, canaries: Mapping[str, str]) -> dict[str, str]:
@@ -69,10 +79,7 @@ def _of(outline: Outline, job: Job, step: Step) -> Iterator[Stored]:
     if not _secrets_in([env, step.run, step.inputs]):
         return
     for script in StepScripts(parsed, job, step, outline.source.tree.files):
-        text, known = (
-            script.text,
-            env | dict(re.findall(r"""(?m)^\s*(?:export )?(\w+)=["']?([^\s"';]+)""", script.text)),
-        )
+        text, known = script.text, env | dict(_ASSIGNED.findall(script.text))
         yield from (Stored(_placed(path, "", {})) for sign, path in _KEEPERS.items() if re.search(sign, text))
         if not _secrets_in(_filled(text, env)) or (script.path and not _is_shell(script.path)):
             continue
