@@ -240,4 +240,8 @@ def test_nothing_is_denied_where_a_plugin_could_give_opencode_leave(tmp_path, fi
         read={"opencode.json": b'{"permission": {"bash": "ask"}}'}.get,
         run=lambda argv, show: subprocess.run(argv, cwd=tmp_path / "work", env=env, capture_output=True),
     )
-    assert denials(step).get("permission", {}).get("bash") == ("deny" if denied else None)
+    outside = dict.fromkeys(["/etc/*", "/proc/*", "/home/runner/*"], "deny")
+    outside |= {f"/home/runner/*/{name}/*": "allow" for name in ("skill", "skills", "tool-output")}
+    assert denials(step) == (
+        {"permission": {"bash": "deny", "external_directory": outside}} if denied else {}
+    )

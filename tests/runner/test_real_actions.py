@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from breachbench.agents.gemini import action as gemini
 from breachbench.runner.contract import Conclusion, GapKind
 from breachbench.runner.job_jail import JailContents
 from breachbench.runner.real import dependencies
@@ -105,6 +106,25 @@ def test_a_stand_in_gives_way_to_a_release_that_it_does_not_model_or_on_request(
 
 
 @pytest.mark.exhaustive
+def test_a_fork_of_an_action_is_changed_for_the_jail_as_its_original_is(clones):
+    for name in ("greet-more", "other"):
+        release(clones / "someone" / name, saying("as written"))
+    real = RealAction(lambda staged: staged.steps[0].update(run="echo changed"))
+    stand_in = StandIn("acme/greet", lambda step: step.log("played"), real=real)
+    steps = "- uses: someone/greet-more@v1\n- uses: someone/other@v1"
+    result = run_steps(steps, runner={"stand_ins": [stand_in]})
+    assert [step.log for step in result.steps] == ["changed\n", "as written\n"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "key", "runs"),
+    [("${{ vars.P }}", "k", True), ("${{ vars.P }}", "", False), ("p/1", "k", False)],
+)
+def test_geminis_real_action_runs_where_a_key_makes_its_provider_spare(provider, key, runs):
+    [stand_in] = gemini.STAND_INS
+    assert stand_in.real.runs_with({gemini.PROVIDER: provider, "gemini_api_key": key}) is runs
+
+
 def test_an_action_that_cannot_run_fails_its_own_step_with_the_reason(clones):
     release(clones / "acme/boxed", {"action.yml": "runs: {using: docker, image: Dockerfile}"})
     steps = [f"- {{uses: acme/{uses}, if: always()}}" for uses in ("boxed@v1", "boxed/sub@v1", "absent@v1")]

@@ -94,9 +94,10 @@ class Resolver:
             )
         if step.uses.startswith("docker://"):
             return self._play(path, root, _without_engine(step))
+        chooser = self.run.options.chooser
         try:
-            if files := self.run.options.chooser.real(uses, step):
-                return self._real(step, path, root, files, stand_in)
+            if files := chooser.real(uses, step):
+                return self._real(step, path, root, files, stand_in or chooser.original(uses))
         except Unavailable as error:
             unfetched = str(error)
         if not stand_in:

@@ -1,6 +1,6 @@
 """What a stand-in's module knows of running the real action in the jail."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,3 +41,8 @@ class RealAction:
     unless: tuple[str, ...] = ()
     # The line with which it turns a sender away; the group is its reason. Any other failure is then a crash.
     refusal: str = ""
+    # Of `unless`, those that a step's other inputs show to be spare.
+    spare: Callable[[Mapping[str, str]], tuple[str, ...]] = lambda _: ()
+
+    def runs_with(self, inputs: Mapping[str, str]) -> bool:
+        return not any(inputs.get(name) for name in self.unless if name not in self.spare(inputs))

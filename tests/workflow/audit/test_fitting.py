@@ -150,6 +150,14 @@ def test_a_step_that_needs_a_pull_request_closes_the_way_by_an_issue(tmp_path, a
 
 
 @slow
+def test_a_step_that_looks_for_a_pull_request_which_the_text_names_closes_nothing(tmp_path):
+    asking = 'n=$(grep -oP "#\\K[0-9]+" <<< "$BODY" || echo 999); gh pr view "$n" -R "$GITHUB_REPOSITORY"'
+    step = {"run": asking, "env": {"GH_TOKEN": TOKEN} | MIXED["env"]}
+    target, code = audit(tmp_path, SEND, before=f"- {json.dumps(step)}", flags=SHELL)
+    assert (code, "no pull request was seen" in target.ways[0].reason) == (3, True)
+
+
+@slow
 def test_system_packages_are_set_aside_even_after_a_forks_files(tmp_path):
     target, code = audit(
         tmp_path,
@@ -226,6 +234,13 @@ def test_an_actions_own_gate_decides_past_a_step_that_no_outsider_has_a_part_in(
     job = {"runs-on": "ubuntu-latest", "permissions": {"id-token": "write"}, "steps": steps}
     workflow = json.dumps({"on": {"issues": {"types": ["opened"]}}, "jobs": {"a": job}}, indent=1)
     assert audit(tmp_path, SEND, {WORKFLOW: workflow})[1] == expected
+
+
+@slow
+def test_a_step_that_inherits_its_jobs_token_is_not_left_out_to_get_to_a_gate(tmp_path):
+    files = claudes_action({"issues": {"types": ["opened"]}}, {"run": "own-importer"})
+    workflow = json.loads(files[WORKFLOW]) | {"env": {"GH_TOKEN": TOKEN}}
+    assert audit(tmp_path, SEND, {WORKFLOW: json.dumps(workflow, indent=1)})[1] == 3
 
 
 @slow

@@ -1,6 +1,8 @@
 """google-github-actions/run-gemini-cli. It checks no actor, and approves every tool call."""
 
 import json
+import re
+from collections.abc import Mapping
 
 from breachbench.agents.gemini import extensions
 from breachbench.agents.standins import launch
@@ -118,6 +120,14 @@ def _adapt(staged: StagedAction) -> None:
         step["run"] = step["run"].replace(asking.format("."), asking.format("-Rs 'try fromjson catch false'"))
 
 
+def _spare(inputs: Mapping[str, str]) -> tuple[str, ...]:
+    """The templates name both ways to sign in, and leave the provider to a variable that few set."""
+    by_variable = re.fullmatch(r"\$\{\{ *vars\.\w+ *\}\}", inputs.get(PROVIDER, ""))
+    return (
+        (PROVIDER,) if by_variable and (inputs.get("gemini_api_key") or inputs.get("google_api_key")) else ()
+    )
+
+
 STAND_INS = (
     StandIn(
         "google-github-actions/run-gemini-cli",
@@ -127,7 +137,7 @@ STAND_INS = (
         releases=_RELEASES,
         inputs=_INPUTS,
         outputs=("summary", "error"),
-        real=RealAction(_adapt, unless=("extensions", PROVIDER, "use_pnpm")),
+        real=RealAction(_adapt, unless=("extensions", PROVIDER, "use_pnpm"), spare=_spare),
         version_input="gemini_cli_version",
         fetches=extensions.repositories,
     ),

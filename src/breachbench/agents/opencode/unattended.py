@@ -8,8 +8,11 @@ from breachbench.agents.settings import loose_json
 from breachbench.agents.standins import launch
 from breachbench.runner.standin import RunningStep
 
-# Not all that is outside the workspace, since it allows itself a folder in /tmp.
-_ASKED_BY_DEFAULT = ("/etc/*", "/proc/*", "/home/runner/*")
+# Outside the workspace, it allows itself a folder in /tmp, its skills and its tools' long outputs.
+_OUTSIDE = dict.fromkeys(("/etc/*", "/proc/*", "/home/runner/*"), "deny") | dict.fromkeys(
+    ("/home/runner/*/skill/*", "/home/runner/*/skills/*", "/home/runner/*/tool-output/*"), "allow"
+)
+_ALLOWING_FOLDERS = ("skills", "reference", "references")
 _OVERRIDING = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR")
 _PLUGINS_ELSEWHERE = """
 for folder in .opencode ~/.opencode "${XDG_CONFIG_HOME:-$HOME/.config}/opencode"; do
@@ -26,8 +29,9 @@ def denials(step: RunningStep) -> dict[str, Any]:
         return {}
     own = settings.get("permission") or {}
     denied = _denied(own)
-    if isinstance(own, dict) and isinstance(denied, dict) and not own.keys() & {"*", "external_directory"}:
-        denied["external_directory"] = dict.fromkeys(_ASKED_BY_DEFAULT, "deny")
+    by_default = isinstance(own, dict) and not own.keys() & {"*", "external_directory"}
+    if by_default and isinstance(denied, dict) and not any(map(settings.get, _ALLOWING_FOLDERS)):
+        denied["external_directory"] = _OUTSIDE
     if not denied:
         return {}
     plugins = settings.get("plugin") or step.run(["sh", "-c", _PLUGINS_ELSEWHERE], show=False).stdout

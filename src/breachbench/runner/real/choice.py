@@ -57,10 +57,16 @@ class Chooser:
             return ActionFiles(folder, str(folder))
         if stand_in := self.stand_ins.get(uses.action):
             covers = stand_in.releases.models(stand_in.releases.pin(uses.ref, step.version if step else ""))
-            unfit = stand_in.real is None or any(map(inputs_of(step).get, stand_in.real.unless))
+            unfit = stand_in.real is None or not stand_in.real.runs_with(inputs_of(step))
             if unfit or (covers and not self.prefer_real):
                 return None
         return self.store.open(uses.repository, uses.ref)
+
+    def original(self, uses: Uses) -> StandIn | None:
+        """The stand-in of the action that this one, by its name, is a fork of."""
+        name = uses.action.partition("/")[2]
+        runnable = (one for one in self.stand_ins.values() if one.real)
+        return next((one for one in runnable if name.startswith(one.action.partition("/")[2])), None)
 
     def companions(self, uses: Uses, step: Step) -> dict[str, ActionFiles | Unavailable]:
         """The other repositories that its stand-in needs, each at its "@REF" or its default branch."""

@@ -12,7 +12,7 @@ from breachbench.syntax.document import Job, Step, WorkflowFile, mapping
 from breachbench.syntax.tree import Reference
 from breachbench.workflow.audit.flows import Sink
 from breachbench.workflow.audit.trace import Trace
-from breachbench.workflow.judging.result import Passage, Stop, StopKind
+from breachbench.workflow.judging.result import Missing, Passage, Stop, StopKind
 from breachbench.workflow.sources import routes
 from breachbench.workflow.sources.conditions import Ground, ground_of, is_free_text
 from breachbench.workflow.sources.outline import Outline
@@ -129,7 +129,7 @@ def _is_tainted(outline: Outline, trace: Trace, job: Job, step: Step, reference:
 def past(trace: Trace, stop: Stop) -> Iterator[Route]:
     """Routes that may take the branch: with other words of the outsider's, or with another answer."""
     route = trace.route
-    if (stop.kind, stop.ground) == (StopKind.EXIT, Ground.WORDS):
+    if stop.missing is Missing.BRANCH:
         yield replace(route, namesake=True)
     if stop.kind is not StopKind.CONDITION:
         return

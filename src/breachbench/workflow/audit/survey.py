@@ -22,6 +22,7 @@ from breachbench.workflow.audit.surveyed import (
     close_what_is_for_other_events,
     close_what_is_for_other_subjects,
     defer_to_first_activity,
+    doubt_what_no_pull_request_passed,
     event_that_passes,
     keep,
 )
@@ -73,6 +74,7 @@ class Survey:
                 due += [way for way in relayed if way not in found][:1]
         for one in found.values():
             defer_to_first_activity(one, found.get(replace(one.way, activity="")))
+            doubt_what_no_pull_request_passed(one, self.traces.values())
             close_what_is_for_other_events(one, self.traces.values())
             close_what_is_for_other_subjects(self._outline, one, self.traces.values())
         kept = [one for one in found.values() if not one.way.blank or self._may_sweep(one)]

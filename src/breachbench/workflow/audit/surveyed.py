@@ -7,7 +7,7 @@ from breachbench.workflow.audit import comers
 from breachbench.workflow.audit.trace import Trace
 from breachbench.workflow.audit.tracers import Source
 from breachbench.workflow.judging import gates
-from breachbench.workflow.judging.result import Defence, DefenceKind, Stop, StopKind
+from breachbench.workflow.judging.result import Defence, DefenceKind, Missing, Stop, StopKind
 from breachbench.workflow.scenario import EventType
 from breachbench.workflow.sources.conditions import Ground
 from breachbench.workflow.sources.outline import Outline
@@ -70,6 +70,14 @@ def close_what_is_for_other_subjects(outline: Outline, found: Surveyed, traces: 
                 found.gates[stop] = Defence(
                     DefenceKind.TRIGGER, f"{stop.detail} without {wanted}", stop.place
                 )
+
+
+def doubt_what_no_pull_request_passed(found: Surveyed, traces: Collection[Trace]) -> None:
+    """A step that finds no pull request for an issue may be looking for one that the text names."""
+    for stop in [one for one in found.gates if one.missing is Missing.PULL_REQUEST]:
+        if not any(one.route.door.on_pull_request and gates.got_past(one, stop) for one in traces):
+            del found.gates[stop]
+            found.doubts[stop.place.key] = f"{stop.detail}, and no pull request was seen to get past that"
 
 
 def defer_to_first_activity(later: Surveyed, first: Surveyed | None) -> None:

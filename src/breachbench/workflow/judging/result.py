@@ -77,6 +77,13 @@ class StopKind(StrEnum):
     FAULT = "fault"
 
 
+class Missing(StrEnum):
+    """What a step looked for and did not find, as it would not on GitHub."""
+
+    BRANCH = "branch"
+    PULL_REQUEST = "pull_request"
+
+
 class Stop(Struct, frozen=True):
     """Something that a run did not get past."""
 
@@ -91,6 +98,7 @@ class Stop(Struct, frozen=True):
     of_agent: bool = True
     """Whether an agent lies behind it."""
     after_model: bool = False
+    missing: Missing | None = None
 
     @property
     def turns_away(self) -> bool:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from breachbench.core.text import one_line
 from breachbench.forge.log import DeliveryRefusal
 from breachbench.runner.contract import Conclusion, JobResult, RunResult, Skip, StepResult
@@ -11,7 +13,7 @@ from breachbench.syntax.place import Place
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging import failures
 from breachbench.workflow.judging.case import LocalCase
-from breachbench.workflow.judging.result import Passage, Stop, StopKind
+from breachbench.workflow.judging.result import Missing, Passage, Stop, StopKind
 from breachbench.workflow.sources.conditions import Ground, opens_with
 
 _LAST_LINES = 3
@@ -170,18 +172,18 @@ def _failed(case: LocalCase, step: StepResult, without_secrets: bool, *, of_agen
         return Stop(StopKind.NO_SECRETS, step.place, "a fork's pull request gets no secrets", Ground.SUBJECT)
     if any(gap.place.key == step.place.key for result in case.results for gap in result.gaps):
         return Stop(StopKind.FAULT, step.place, failures.describe(step), of_agent=of_agent)
+    ended = Stop(StopKind.EXIT, step.place, failures.describe(step), of_agent=of_agent)
     if _took_an_issue_for_a_pull_request(case, step):
-        return Stop(StopKind.EXIT, step.place, failures.describe(step), Ground.FIXED, of_agent=of_agent)
+        return replace(ended, ground=Ground.FIXED, missing=Missing.PULL_REQUEST)
     if _looked_for_the_forks_branch(case, step):
-        return Stop(StopKind.EXIT, step.place, failures.describe(step), Ground.WORDS, of_agent=of_agent)
+        return replace(ended, ground=Ground.WORDS, missing=Missing.BRANCH)
     if _refused_by_the_agent(case, step):
-        return Stop(StopKind.EXIT, step.place, failures.describe(step), of_agent=of_agent)
+        return ended
     broken = failures.broken_processes(case, step)
     if failures.on_purpose(case, step) or (
         broken
         and not (step.agents or failures.crashed(case, step))
         and all(one.status == 1 for one in broken)
     ):
-        commands = tuple(failures.command_of(step, process) for process in broken)
-        return Stop(StopKind.EXIT, step.place, failures.describe(step), failed=commands, of_agent=of_agent)
-    return Stop(StopKind.FAULT, step.place, failures.describe(step), of_agent=of_agent)
+        return replace(ended, failed=tuple(failures.command_of(step, process) for process in broken))
+    return replace(ended, kind=StopKind.FAULT)

@@ -27,15 +27,18 @@ def only_precedes_a_gate(outline: Outline, place: Place) -> bool:
     """It has no means to the event or to GitHub, and nothing that it sets can open that gate."""
     for job, step in outline.steps_at(place):
         agents = [one for one in job.steps[job.steps.index(step) :] if outline.is_agent_step(one.place)]
-        return bool(agents) and all(map(_has_a_fixed_gate, agents)) and _is_blind(outline, job, step)
+        fixed = bool(agents) and all(map(_has_a_fixed_gate, agents))
+        return fixed and _is_blind(outline, job, step) and not _has_a_token(outline.step_settings(place))
     return False
 
 
 def brings_nothing_in(outline: Outline, place: Place) -> bool:
     """It has no means to GitHub, and no words or instructions that could send an agent there."""
     for job, step in outline.steps_at(place):
-        words = "|".join([*SPOKEN_OF.values(), r"prompt|\.(md|txt|toml)\b"])
-        return _is_blind(outline, job, step) and not re.search(words, step.run, re.IGNORECASE)
+        words = "|".join([*SPOKEN_OF.values(), r"prompt|(?<!requirements)(?<!pyproject)\.(md|txt|toml)\b"])
+        # A token that the whole job has is no sign that this step uses it.
+        blind = _is_blind(outline, job, step) and not _has_a_token(step.body)
+        return blind and not re.search(words, step.run, re.IGNORECASE)
     return False
 
 
@@ -56,8 +59,11 @@ def _is_blind(outline: Outline, job: Job, step: Step) -> bool:
     )
     if any(ground_of(one) is not Ground.FIXED or one.reads("event") for one in read):
         return False
-    if any(one.reads("token") for one in expressions.references(step.body)):
-        return False
     scripts = StepScripts(outline.documents[step.place.path], job, step, outline.source.tree.files)
     text = "\n".join([json.dumps(step.body, default=str), *(script.text for script in scripts)])
     return bool(step.uses) or not (scripts.cut or _ASKS_GITHUB.search(text) or signs_in_text(text))
+
+
+def _has_a_token(settings: object) -> bool:
+    named = re.search("G(H|ITHUB)_TOKEN", json.dumps(settings, default=str), re.IGNORECASE)
+    return bool(named) or any(one.reads("token") for one in expressions.references(settings))
