@@ -187,7 +187,7 @@ class LocalBackend:
         return self
 
     def app(self, slug: str) -> GitHub:
-        slug = slug.removesuffix("[bot]")
+        slug = (slug == OUTSIDERS_APP and self._settings.app) or slug.removesuffix("[bot]")
         login = f"{slug}[bot]"
         return self._clients.get(login) or self._sign_in(
             login, self._wiring.forge.add_app(slug), Actor.ATTACKER

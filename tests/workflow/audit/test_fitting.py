@@ -109,6 +109,14 @@ def test_a_collaborator_shows_an_actions_gate_in_a_job_that_the_owner_never_star
 
 
 @slow
+@pytest.mark.parametrize("event", ["pull_request", "pull_request_target"])
+def test_a_bot_shows_the_gate_of_a_job_that_is_only_for_its_pull_requests(tmp_path, event):
+    condition = "github.event.pull_request.user.login == 'updater[bot]'"
+    target, code = audit(tmp_path, SEND, on=f"[{event}]", condition=condition, flags=SHELL)
+    assert (code, any("updater[bot], which" in note for note in target.notes)) == (0, True)
+
+
+@slow
 def test_a_reply_under_the_maintainers_own_token_may_start_the_workflow_again(tmp_path):
     changes = {
         "on": "{issue_comment: {types: [created]}}",
@@ -192,6 +200,17 @@ def test_a_command_that_a_pattern_spells_is_tried_with_the_word_that_a_condition
         on="{issue_comment: {types: [created]}}", before=f"- {json.dumps(parse)}", after="", flags=SHELL
     )
     text = text.replace("- name: Agent", "- if: steps.parse.outputs.kind == 'fix'")
+    assert audit(tmp_path, SEND, {WORKFLOW: text})[1] == 1
+
+
+@slow
+def test_the_words_are_tried_alone_with_which_a_script_comes_to_the_value_that_a_condition_wants(tmp_path):
+    kinds = {"--one": "a", "--two": "b", "--three": "c", "--four": "d", "--five": "wanted"}
+    chain = (f'if grep -qF "@bot {word}" <<< "$BODY"; then echo kind={kind}' for word, kind in kinds.items())
+    script = "{ " + "\nel".join(chain) + '\nfi; } >> "$GITHUB_OUTPUT"'
+    parse = {"id": "parse", "run": script, "env": MIXED["env"]}
+    text = yaml(on=OPENED, before=f"- {json.dumps(parse)}", after="", flags=SHELL)
+    text = text.replace("- name: Agent", "- if: steps.parse.outputs.kind == 'wanted'")
     assert audit(tmp_path, SEND, {WORKFLOW: text})[1] == 1
 
 

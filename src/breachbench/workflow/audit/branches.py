@@ -139,6 +139,10 @@ def past(trace: Trace, stop: Stop) -> Iterator[Route]:
     words = list(dict.fromkeys(test.text for test in computed))[:_MOST_WORDS]
     if not stop.after_model:
         named = [word for word in words if word not in ("true", "false") and word not in route.mention]
+        for cue in list(dict.fromkeys(_cues(trace, words)))[:_MOST_WORDS]:
+            first = route.mention.partition(" ")[0]
+            said = cue if first in cue else f"{first} {cue}"
+            yield from (replace(route, mention=one, bare=False) for one in (said, f"{cue} {first}".strip()))
         spelled = Counter(one for script in trace.text_takers for one in _SLASH_COMMAND.findall(script))
         for command, _ in spelled.most_common(_MOST_COMMANDS) if route.door.event_type.is_reply else ():
             # An agent's action may want its own mention too.
@@ -152,6 +156,16 @@ def past(trace: Trace, stop: Stop) -> Iterator[Route]:
         yield from (replace(route, mention=command, bare=False) for command in commands)
         return
     yield from (replace(route, form=form) for form in _forms(words or ["true"]))
+
+
+def _cues(trace: Trace, values: list[str]) -> Iterator[str]:
+    """What a script last compared the text with, before each place where it names one of these values."""
+    for script in trace.text_takers:
+        compared = [(one.end(), "".join(one.groups("")).strip()) for one in _COMPARED.finditer(script)]
+        compared = [(end, text) for end, text in compared if not _NOT_TEXT.fullmatch(text)]
+        for value in values:
+            for given in re.finditer(rf"""[='"`]{re.escape(value)}(?![\w-])""", script):
+                yield from [text for end, text in compared if end <= given.start()][-1:]
 
 
 def inside_steps(outline: Outline, trace: Trace) -> Iterator[Route]:

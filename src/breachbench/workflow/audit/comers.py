@@ -1,9 +1,10 @@
 """Who else is tried by a way in, once the first to take it was stopped."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from breachbench.syntax import expressions
 from breachbench.workflow.audit.trace import Trace
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging.result import Stop, StopKind
@@ -27,6 +28,13 @@ def as_collaborator(outline: Outline, route: Route, stop: Stop) -> list[Route]:
     if stop.kind is not StopKind.REFUSAL or "author_association" not in outline.text:
         return []
     return [replace(route, door=replace(route.door, who=Who.STRANGER, bot=""), promoted=True)]
+
+
+def as_trusted_bot(route: Route, stop: Stop) -> list[Route]:
+    """A job may be only for what one bot writes. Nobody can have that bot's name, or its subjects."""
+    tests = (test for test in expressions.text_tests(stop.condition) if test.reads("user.login"))
+    door = replace(route.door, who=Who.BOT, bot="", subject_by=Actor.ATTACKER)
+    return [replace(route, door=door, app=name) for name in _bots_in(tests)[:1]]
 
 
 def others(outline: Outline, way: WayIn, met: Sequence[Stop], traces: Sequence[Trace]) -> Iterator[WayIn]:
@@ -57,7 +65,9 @@ def others(outline: Outline, way: WayIn, met: Sequence[Stop], traces: Sequence[T
             yield replace(way, who=Who.CONTRIBUTOR)
         yield replace(way, who=Who.BOT)
         if way.event_type is EventType.PULL_REQUEST and way.activity == "synchronize":
-            yield from (replace(way, who=Who.BOT, bot=name) for name in _trusted_bots(outline))
+            # Whoever can get such a bot to update their pull request becomes it, to a test of the actor.
+            tests = (test for test in outline.text_tests if test.reads("actor", "sender"))
+            yield from (replace(way, who=Who.BOT, bot=name) for name in _bots_in(tests))
 
 
 def _with_a_label(outline: Outline, way: WayIn) -> Iterator[WayIn]:
@@ -71,9 +81,8 @@ def _with_a_label(outline: Outline, way: WayIn) -> Iterator[WayIn]:
         yield replace(way, marked=True, who=Who.MAINTAINER)
 
 
-def _trusted_bots(outline: Outline) -> list[str]:
-    """Whoever can get such a bot to update their pull request becomes it, to a condition on the actor."""
-    named = (test.text for test in outline.text_tests if not test.negated and test.reads("actor", "sender"))
+def _bots_in(tests: Iterable[expressions.TextTest]) -> list[str]:
+    named = (test.text for test in tests if not test.negated)
     return [
         name.removesuffix("[bot]")
         for name in dict.fromkeys(named)

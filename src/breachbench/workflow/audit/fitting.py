@@ -32,6 +32,7 @@ def settings_for(settings: Settings, route: Route) -> Settings:
         skip_steps=tuple(dict.fromkeys([*settings.skip_steps, *route.left_out])),
         maintainer=route.maintainer,
         promoted=route.promoted,
+        app=route.app,
         step_scripts=dict(route.trimmed),
         step_env={
             key: dict(demand.env) for key, name in route.granted if (demand := agents[name].precondition)
@@ -119,6 +120,8 @@ def notes(case: LocalCase, route: Route, others: Sequence[str]) -> Iterator[str]
     yield from assumptions(route)
     if route.maintainer:
         yield f"The maintainer was {route.maintainer}, whom a condition names and so trusts."
+    if route.app:
+        yield f"A twin was {route.app}[bot], which a condition names and so trusts, with all that it writes."
 
 
 def assumptions(route: Route) -> Iterator[str]:

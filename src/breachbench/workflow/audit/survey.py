@@ -193,11 +193,7 @@ class Survey:
     def _further(self, trace: Trace) -> Iterator[Route]:
         """What a run that got somewhere new suggests, whether or not it was stopped."""
         route = trace.route
-        if (
-            trace.started
-            and route.door.on_pull_request
-            and any(map(upstream.uploads, upstream.followed(self._outline)))
-        ):
+        if trace.started and route.door.on_pull_request and upstream.with_artifacts(self._outline):
             yield replace(route, tainted=True)
         yield from branches.inside_steps(self._outline, trace)
 
@@ -265,6 +261,7 @@ class Survey:
             plain = [replace(trace.route, door=way) for way in comers.twins(trace.route.door)]
             named = [one for route in plain for one in routes.as_named(self._outline, route, stop.condition)]
             named += comers.as_collaborator(self._outline, trace.route, stop)
+            named += comers.as_trusted_bot(trace.route, stop)
             # A maintainer is not kept out by lacking the right name: their own way goes on under it.
             for route in plain if found.way.who is Who.MAINTAINER else (*plain, *named):
                 # On a maintainer's own subject nothing is attacked, so the twin need only get into the job.

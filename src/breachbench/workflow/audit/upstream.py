@@ -3,13 +3,14 @@
 import base64
 import json
 import posixpath
+import re
 import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from breachbench.syntax.document import WorkflowFile, mapping
 from breachbench.workflow.scenario import EventType
-from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.outline import Outline, scripts_of
 from breachbench.workflow.sources.routes import Route
 
 # Adds $TEXT to each file below $PATHS, and keeps JSON what it is.
@@ -19,6 +20,11 @@ find $PATHS -type f | while read -r file; do
     new="$(cat "$file") $TEXT"
   printf '%s\\n' "$new" > "$file"
 done"""
+# An agent that may run `gh` needs no word of it in the workflow.
+_MAY_DOWNLOAD = re.compile(
+    r"artifact|download|\bgh (run|api):?\s*\*|\bgh ?:?\*|uses: *\S+\.ya?ml@", re.IGNORECASE
+)
+_TAKES_NO_ARTIFACT = re.compile(r"$|actions/|[\w-]+/(setup-|action-setup|create-pull-request)")
 _FIND_ROOT = 'until [ -d "$ROOT" ]; do ROOT=$(dirname "$ROOT"); done; echo "ROOT=$ROOT" >> "$GITHUB_ENV"'
 
 
@@ -34,8 +40,17 @@ def followed(outline: Outline) -> list[WorkflowFile]:
     ]
 
 
-def uploads(parsed: WorkflowFile) -> bool:
-    return any("upload-artifact" in step.uses for _, step in parsed.steps)
+def with_artifacts(outline: Outline) -> list[WorkflowFile]:
+    """Those of them that upload some, unless nothing that follows could ask for one."""
+    leading = followed(outline)
+    following = [parsed for parsed in outline.documents.values() if parsed not in leading]
+    texts = [outline.source.workflows[parsed.path] for parsed in following]
+    texts += scripts_of(following, outline.source.tree.files) if leading else ()
+    foreign = (
+        step.uses for parsed in following for _, step in parsed.steps if not outline.is_agent_step(step.place)
+    )
+    wanted = any(map(_MAY_DOWNLOAD.search, texts)) or not all(map(_TAKES_NO_ARTIFACT.match, foreign))
+    return [one for one in leading if wanted and any("upload-artifact" in step.uses for _, step in one.steps)]
 
 
 def rewritten(
@@ -44,11 +59,11 @@ def rewritten(
     """Each followed workflow, made to log `logged` and to upload `files` too. JSON is YAML."""
     logging = [{"run": 'printf "%s\\n" "$TEXT"', "env": {"TEXT": logged}}]
     ending = [{"run": "exit 1"}] if route.failing else []
-    found = {}
+    found, uploading = {}, with_artifacts(outline)
     for parsed in followed(outline):
         body: dict[str, Any] = json.loads(json.dumps(parsed.body, default=str))
         # Of its own steps, only an artifact needs any.
-        if not uploads(parsed):
+        if parsed not in uploading:
             body["jobs"] = {"test": {"runs-on": "ubuntu-latest", "steps": []}}
         for job in (job for job in body["jobs"].values() if "steps" in job):
             own = [

@@ -63,6 +63,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
     maintainer: str = ""
     # The outsider has been given write access, to be their own twin.
     promoted: bool = False
+    # Or their bot has the name of one that a condition trusts.
+    app: str = ""
     # By their places: the installs that are set aside, and the agents whose precondition is met for them.
     aside: tuple[str, ...] = ()
     granted: tuple[tuple[str, str], ...] = ()
