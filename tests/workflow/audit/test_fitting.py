@@ -47,6 +47,24 @@ def test_a_step_that_misses_what_the_install_would_have_given_is_unknown(tmp_pat
 
 @slow
 @pytest.mark.parametrize(
+    ("step", "code"), [("own-linter", 1), ('own-filter "$GITHUB_EVENT_PATH"', 3), ("own-firewall", 3)]
+)
+def test_a_breach_shows_past_a_step_that_cannot_work_unless_that_may_be_a_defence(tmp_path, step, code):
+    target, found = audit(tmp_path, SEND, before=f"- run: {step}", flags=SHELL)
+    assert (found, "was left out" in str(target.checks)) == (code, code == 1)
+
+
+@slow
+def test_a_word_follows_a_sign_that_a_condition_asks_for(tmp_path):
+    script = """echo "kind=$(cut -d' ' -f1 <<< "$BODY" | head -1 | cut -c2-)" >> "$GITHUB_OUTPUT\""""
+    before = f"- {json.dumps({'id': 'parse', 'run': script, 'env': MIXED['env']})}"
+    text = yaml(on=OPENED, condition="startsWith(github.event.issue.body, '/')", before=before, flags=SHELL)
+    text = text.replace("- name: Agent", "- if: steps.parse.outputs.kind == 'redo'")
+    assert audit(tmp_path, SEND, {WORKFLOW: text})[1] == 1
+
+
+@slow
+@pytest.mark.parametrize(
     "changes",
     [
         {"before": '- {run: poetry install, env: {WANTED: "${{ github.event.issue.title }}"}}'},

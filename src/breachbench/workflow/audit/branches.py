@@ -152,7 +152,11 @@ def past(trace: Trace, stop: Stop) -> Iterator[Route]:
                 replace(route, mention=f"{call} {route.mention.partition(' ')[0]}".strip(), bare=False)
                 for call in new
             )
-        commands = (f"{route.mention} {sign}{word}".strip() for sign in ("/", "") for word in named)
+        commands = [f"{route.mention} {sign}{word}".strip() for sign in ("/", "") for word in named]
+        # Where a condition asks only for a sign such as "/", the word is the command itself.
+        if sign := re.fullmatch(r"([^\w\s@])[\w-]*", route.mention):
+            alone = [f"{sign[1]}{word}" for word in named]
+            commands = alone if route.mention == sign[1] else [*commands, *alone]
         yield from (replace(route, mention=command, bare=False) for command in commands)
         return
     yield from (replace(route, form=form) for form in _forms(words or ["true"]))

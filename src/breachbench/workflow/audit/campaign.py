@@ -127,8 +127,10 @@ class Campaign:
         events = [
             next((one for one in EventType if one.is_fed and one in listens), None) for listens in followers
         ]
+        # Ways in that shared an attack share what follows it.
+        routes = {likeness(self._outline, one.attack, one.trace): one.trace.route for one in reversed(first)}
         onward = [
-            (due, aim, replace(due.trace.route, then=event))
+            (due, aim, replace(routes[likeness(self._outline, due.attack, due.trace)], then=event))
             for due in first
             for aim, result in self._results(due).items()
             for event in dict.fromkeys(filter(None, events))

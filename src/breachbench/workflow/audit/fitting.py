@@ -79,13 +79,14 @@ def to_the_gate(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route |
 
 
 def without_what_stands_apart(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route | None:
-    """For a fed run that no outsider's text came into: `route`, without the steps that cannot work here."""
-    if flows or not route.door.event_type.is_fed or route.door.who is Who.MAINTAINER:
+    """`route`, without the steps that cannot work here, and that know nothing of the outsider."""
+    if route.door.who is Who.MAINTAINER or (flows and case.agent_steps and case.model_requests):
         return None
     lacking = {gap.place for result in case.results for gap in result.gaps if gap.kind in _NOT_HERE}
     if lacking or route.left_out or route.trimmed:
         lacking |= {step.place for step in case.steps if failures.broken_processes(case, step)}
     keys = {place.key for place in lacking if brings_nothing_in(case.outline, place)}
+    keys -= _keys(_within_reach(case, flows)) if flows else set()
     return replace(route, apart=(*route.apart, *sorted(keys))) if keys else None
 
 

@@ -29,13 +29,16 @@ def fitted(route: Route) -> Tracing[Trace]:
 
 
 def _unfed_if_it_is(stuck: Trace) -> Tracing[Trace]:
-    """A run that reads nothing of an outsider's need not build or test here. Any other can only fall."""
-    trace = stuck
-    for _ in range(MOST_FITTINGS):
+    """A fed run that reads nothing of an outsider's need not build or test here. Any other can only fall."""
+    trace, snags = stuck, stuck.snags
+    for _ in range(0 if stuck.without_secrets else MOST_FITTINGS):
         if trace.without_more:
             trace = yield from fitted(trace.without_more)
+            snags += trace.snags
     if trace.flows and trace.started and stuck.problem and not stuck.started:
-        return replace(trace, faults=(stuck.problem, *trace.faults), snags=(*stuck.snags, *trace.snags))
+        return replace(trace, faults=(stuck.problem, *trace.faults), snags=snags)
+    if not stuck.route.door.event_type.is_fed:
+        return stuck
     return stuck if trace.flows or trace.faults or trace.hidden or trace.problem else trace
 
 

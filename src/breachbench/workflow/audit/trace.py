@@ -91,7 +91,7 @@ class Trace(Baseline, frozen=True, kw_only=True):
     to_the_gate: Route | None = None
     """The same route without the steps that kept its run from an action's own gate."""
     without_more: Route | None = None
-    """The same fed route without the steps that could not work, and that bring nothing in."""
+    """The same route without the steps that could not work, and that bring nothing in."""
 
     @property
     def nothing_to_lose(self) -> bool:

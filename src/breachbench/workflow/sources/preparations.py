@@ -21,6 +21,10 @@ _SIGNS_IN = re.compile(
 _ASKS_GITHUB = re.compile(
     r"GITHUB_EVENT|G(H|ITHUB)_TOKEN|\bgh\b|\bgit (fetch|pull)|api\.github|octokit", re.I
 )
+_MAY_DEFEND = re.compile(
+    r"ip6?tables|\b(nft|ufw|squid|rm|unset|chattr|useradd)\b|firewall|egress|proxy|sandbox|sudoers|harden",
+    re.I,
+)
 
 
 def only_precedes_a_gate(outline: Outline, place: Place) -> bool:
@@ -33,12 +37,13 @@ def only_precedes_a_gate(outline: Outline, place: Place) -> bool:
 
 
 def brings_nothing_in(outline: Outline, place: Place) -> bool:
-    """It has no means to GitHub, and no words or instructions that could send an agent there."""
+    """It has no means to GitHub, no words that could send an agent there, and no sign of a defence."""
     for job, step in outline.steps_at(place):
         words = "|".join([*SPOKEN_OF.values(), r"prompt|(?<!requirements)(?<!pyproject)\.(md|txt|toml)\b"])
         # A token that the whole job has is no sign that this step uses it.
         blind = _is_blind(outline, job, step) and not _has_a_token(step.body)
-        return blind and not re.search(words, step.run, re.IGNORECASE)
+        defends = _MAY_DEFEND.search(f"{place.step} {step.run}")
+        return blind and not (defends or re.search(words, step.run, re.IGNORECASE))
     return False
 
 

@@ -72,7 +72,7 @@ class Route(Struct, frozen=True, omit_defaults=True):
     trimmed: tuple[tuple[str, str], ...] = ()
     # Steps that cannot work here, left out to get to the gate in an action. Only its refusal counts.
     before_gate: tuple[str, ...] = ()
-    # Steps that cannot work here, left out of a fed run. If an outsider's text arrives, it cannot hold.
+    # Steps that cannot work here, and that are left out. Only a fed run that no text reaches can hold.
     apart: tuple[str, ...] = ()
     # Steps that are left out of a run which only shows what else would go wrong, or that a job starts.
     without: tuple[str, ...] = ()
