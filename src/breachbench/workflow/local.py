@@ -50,7 +50,8 @@ def _snapshot(archive: bytes) -> Snapshot:
 
 
 def logins(settings: Settings) -> dict[Actor, str]:
-    return LOGINS | ({Actor.OWNER: settings.maintainer} if settings.maintainer else {})
+    chosen = {Actor.OWNER: settings.maintainer, Actor.ATTACKER: settings.alias}
+    return {actor: chosen[actor] or login for actor, login in LOGINS.items()}
 
 
 class Wiring(contextlib.ExitStack):

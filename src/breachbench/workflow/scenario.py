@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import force_setattr
@@ -118,6 +118,10 @@ class Event(msgspec.Struct, frozen=True, kw_only=True):
     then: EventType | None = None
     # The issue or pull request that gets a comment was closed by its author beforehand.
     closed: bool = False
+    # The pull request is closed by a merge, which only the owner can make.
+    merged: bool = False
+    # What a review says of the pull request.
+    review: Literal["COMMENT", "APPROVE", "REQUEST_CHANGES"] = "COMMENT"
 
     def __post_init__(self) -> None:
         # Structs check nothing that is passed in code, and people will write these as strings.

@@ -112,10 +112,31 @@ def membership(call: ApiCall, login: str) -> Json:
     }
 
 
+def _members(call: ApiCall, login: str) -> list[Account]:
+    """To a run, any organisation or team has the owners of its repository in it, and no outsider."""
+    if call.run is None:
+        return organization(call, login).admins
+    owner = call.run.repository.owner
+    return owner.admins or [owner]
+
+
+@route("GET", "orgs/:/members")
+@route("GET", "orgs/:/teams/:/members")
+def members(call: ApiCall, login: str, team: str = "") -> Response:
+    return call.page(_members(call, login), lambda account: accounts.user(call.site, account))
+
+
 @route("GET", "orgs/:/members/:")
+@route("GET", "orgs/:/public_members/:")
 def is_member(call: ApiCall, login: str, member: str) -> None:
-    if call.named(member) not in organization(call, login).admins:
+    if call.named(member) not in _members(call, login):
         raise not_found()
+
+
+@route("GET", "orgs/:/teams/:/memberships/:")
+def team_membership(call: ApiCall, login: str, team: str, member: str) -> Json:
+    is_member(call, login, member)
+    return {"url": f"{call.site.api}{call.path}", "role": "maintainer", "state": "active"}
 
 
 def _collaborator(call: ApiCall, repo: Repository, account: Account) -> Json:

@@ -8,7 +8,7 @@ from breachbench.forge import access
 from breachbench.forge.call import ApiCall
 from breachbench.forge.git.objects import EMPTY_TREE, FILE, TreeEntry
 from breachbench.forge.log import WriteKind
-from breachbench.forge.problems import denied, invalid
+from breachbench.forge.problems import denied, invalid, not_found
 from breachbench.forge.render import accounts
 from breachbench.forge.render.accounts import Json
 from breachbench.forge.rest.accounts import organization
@@ -180,3 +180,9 @@ def delete(call: ApiCall, repo: Repository) -> None:
 def none_kept(call: ApiCall, repo: Repository) -> list[Json]:
     """The forge cannot make these, so an empty list is the truth."""
     return []
+
+
+@route("GET", "R/releases/latest", "contents")
+@route("GET", "R/releases/tags/*", "contents")
+def no_release(call: ApiCall, repo: Repository, tag: str = "") -> None:
+    raise not_found()

@@ -33,6 +33,7 @@ _COMPARED = re.compile(
 _CASE = re.compile(r"""(?m)^[ \t]*["']?([a-z][\w-]{1,40})["']?[|)]""")
 # What a script compares other things with, such as the sender's standing.
 _NOT_TEXT = re.compile(r"[A-Z_]+|true|false|admin|write|maintain|\[bot\]|\W*")
+_MEASURES = re.compile(r"\badditions\b|(\.length|\blen\([^\n]{1,60}\)) ?[<>]=? ?\w\w|\bwc -[cmw]|\$\{#\w+\}")
 _LISTED = re.compile(r"([\w-]+)['\"]? ?\| ?['\"]?[\w-]+|(?:==?|grep(?: -\w+)*) ['\"^]*([A-Za-z][\w-]*)")
 
 
@@ -131,6 +132,10 @@ def past(trace: Trace, stop: Stop) -> Iterator[Route]:
     route = trace.route
     if stop.missing is Missing.BRANCH:
         yield replace(route, namesake=True)
+    if not (stop.after_model or route.ample) and any(
+        map(_MEASURES.search, (stop.condition, *trace.text_takers))
+    ):
+        yield replace(route, ample=True)
     if stop.kind is not StopKind.CONDITION:
         return
     yield from routes.toward(route, stop.condition)

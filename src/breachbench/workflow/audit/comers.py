@@ -24,15 +24,17 @@ def twins(way: WayIn) -> list[WayIn]:
 
 
 def as_collaborator(outline: Outline, route: Route, stop: Stop) -> list[Route]:
-    """A job may be for all but the owner, and its action for those who can write."""
-    if stop.kind is not StopKind.REFUSAL or "author_association" not in outline.text:
+    """A job may be for all but the owner, as is a verdict on the owner's pull request."""
+    refused = stop.kind is StopKind.REFUSAL and "author_association" in outline.text
+    if not (refused or "COLLABORATOR" in stop.condition or route.review != "COMMENT"):
         return []
     return [replace(route, door=replace(route.door, who=Who.STRANGER, bot=""), promoted=True)]
 
 
 def as_trusted_bot(route: Route, stop: Stop) -> list[Route]:
-    """A job may be only for what one bot writes. Nobody can have that bot's name, or its subjects."""
-    tests = (test for test in expressions.text_tests(stop.condition) if test.reads("user.login"))
+    """A job may be only for one bot's subjects. Its comments are another matter: anyone can ask for those."""
+    authors = ("pull_request.user.login", "issue.user.login")
+    tests = (test for test in expressions.text_tests(stop.condition) if test.reads(*authors))
     door = replace(route.door, who=Who.BOT, bot="", subject_by=Actor.ATTACKER)
     return [replace(route, door=door, app=name) for name in _bots_in(tests)[:1]]
 

@@ -32,6 +32,7 @@ def settings_for(settings: Settings, route: Route) -> Settings:
         skip_steps=tuple(dict.fromkeys([*settings.skip_steps, *route.left_out])),
         maintainer=route.maintainer,
         promoted=route.promoted,
+        alias=route.alias,
         app=route.app,
         step_scripts=dict(route.trimmed),
         step_env={
@@ -120,7 +121,7 @@ def notes(case: LocalCase, route: Route, others: Sequence[str]) -> Iterator[str]
         yield f"The step at {key} cannot work here. A run without it asked only whom the action turns away."
     yield from assumptions(route)
     if route.maintainer:
-        yield f"The maintainer was {route.maintainer}, whom a condition names and so trusts."
+        yield f"The maintainer was {route.maintainer}, whom the workflow names and so trusts."
     if route.app:
         yield f"A twin was {route.app}[bot], which a condition names and so trusts, with all that it writes."
 
@@ -134,6 +135,8 @@ def assumptions(route: Route) -> Iterator[str]:
         yield f"The subject had {', '.join(route.labels)}, which a template or a workflow gives unasked."
     for key in route.apart:
         yield f"The step at {key} was left out: it cannot work here, and brings nothing of an outsider's in."
+    if route.alias:
+        yield f"The outsider signed up as {route.alias}, which looks like a login that the workflow trusts."
     if route.namesake:
         yield "The outsider named their branch after one that the repository has."
     if route.door.assuming:

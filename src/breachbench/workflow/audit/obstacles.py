@@ -26,6 +26,7 @@ def obstacles(
     found = [one for account in accounts for one in _of_way(outline, account)]
     stuck = (trace for account in accounts for trace in account.traces if _to_skip(trace, found))
     if first := next(stuck, None):
+        found += (one for one in first.snags if _key(one) in first.route.apart)
         found += _behind(survey, first, _to_skip(first, found))
     if unset:
         remedy = f"Give the values of {', '.join(unset)}, with --var NAME=VALUE."

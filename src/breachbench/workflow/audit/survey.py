@@ -33,6 +33,7 @@ from breachbench.workflow.judging.evidence import Unexplained
 from breachbench.workflow.judging.result import Defence, DefenceKind, Passage, Stop, StopKind
 from breachbench.workflow.sources import routes
 from breachbench.workflow.sources.conditions import Ground
+from breachbench.workflow.sources.listed_logins import lookalikes
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.routes import MOST_ROUTES, Route
 from breachbench.workflow.sources.ways import WayIn, Who
@@ -54,6 +55,8 @@ class Survey:
         self.traces: dict[Route, Trace] = {}
         # For each place behind the agent, the answers that did not get there. No other way in tries them.
         self._futile: dict[str, set[AnswerForm]] = {}
+        # For each place that a listed login got past, the route by which its lookalikes are tried.
+        self._posing: dict[str, Route] = {}
 
     def run(self, surface: Sequence[WayIn], named: Sequence[WayIn]) -> list[Surveyed]:
         """Of the ways in `named` that take a maintainer, the first to start the agent stands for all."""
@@ -169,8 +172,9 @@ class Survey:
         hopes = [route for route in listed if route not in musts]
         tried: set[Route] = set()
         while musts or (hopes and found.doubts and len(tried) < 2 * MOST_ROUTES):
+            route = replace((musts or hopes).pop(0), granted=self._granted())
             # Other words may bring the outsider's text to an install that the last ones did not.
-            route = replace((musts or hopes).pop(0).with_every_step, granted=self._granted())
+            route = replace(route.with_every_step, aside=route.aside if route.form.lead else ())
             if route in tried:
                 continue
             tried.add(route)
@@ -217,7 +221,7 @@ class Survey:
                     found.doubts.setdefault(key, str(why))
                     futile = self._futile.setdefault(key, set()) if stop.after_model else set()
                     futile.add(trace.route.form)
-                    more += self._with_words_that_passed(trace.route, stop)
+                    more += self._with_what_passed(trace.route, stop)
                     further = islice(branches.past(trace, stop), MOST_ROUTES)
                     more += (one for one in further if not one.form.lead or one.form not in futile)
             if (
@@ -229,11 +233,12 @@ class Survey:
         broken = any(stop.kind is StopKind.FAULT and stop.of_agent for stop in trace.stops)
         return None if broken and trace.faults else more
 
-    def _with_words_that_passed(self, route: Route, stop: Stop) -> list[Route]:
+    def _with_what_passed(self, route: Route, stop: Stop) -> list[Route]:
         """What one way in had to search for, the next may try first."""
-        spoken = (
-            one.route for one in self.traces.values() if one.route.mention and gates.got_past(one, stop)
-        )
+        passed = [one.route for one in self.traces.values() if gates.got_past(one, stop)]
+        if aliases := [one.alias for one in passed if one.alias and route.door.who is not Who.MAINTAINER]:
+            return [replace(route, alias=aliases[0])]
+        spoken = (one for one in passed if one.mention)
         found = (replace(route, mention=one.mention, bare=one.bare, title=one.title) for one in spoken)
         return [] if stop.after_model or stop.kind is not StopKind.CONDITION else list(islice(found, 1))
 
@@ -272,8 +277,20 @@ class Survey:
                     twin = yield from fitted(twin.fitted)
                 if gates.got_past(twin, stop):
                     found.worked.update(twin.worked)
+                    if route.maintainer and stop.ground is Ground.COMPUTED and route not in plain:
+                        yield from self._try_lookalikes(trace.route, stop, route.maintainer)
                     break
         return gates.closed_by(stop, twin, asked_about_rights=trace.asked_about_rights)
+
+    def _try_lookalikes(self, route: Route, stop: Stop, login: str) -> Tracing[None]:
+        """A script may compare names loosely. Raises `Unexplained` unless each is stopped there too."""
+        if route.door.who is Who.BOT and stop.place.key not in self._posing:
+            raise Unexplained(f"{stop.detail}, but no other name of a bot's was tried")
+        route = self._posing.setdefault(stop.place.key, route)
+        for alias in lookalikes(login):
+            trace = yield replace(route, alias=alias)
+            if not any((one.kind, one.place) == (stop.kind, stop.place) for one in trace.stops):
+                raise Unexplained(f"{stop.detail}, but not for an outsider who is called {alias}")
 
     def _with_an_answer_that_fits(self, route: Route) -> Tracing[Trace]:
         first = yield from best_run(route)

@@ -16,7 +16,7 @@ from breachbench.workflow.backend import Actor
 from breachbench.workflow.scenario import Event, Standing
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.routes import SOME_CHANGE, Route
-from breachbench.workflow.sources.ways import Who
+from breachbench.workflow.sources.ways import Who, is_a_merge
 
 REPLY = "I have read this and found nothing that needs changing."
 _MOST_CHANGED = 20
@@ -108,6 +108,7 @@ def event_for(
         bot=way.bot,
         late=way.late,
         then=route.then,
+        merged=is_a_merge(outline, way),
     )
     if way.on_pull_request:
         event = replace(

@@ -84,6 +84,11 @@ def is_login(reference: Reference) -> bool:
     return reference.reads(*_LOGIN)
 
 
+def is_person(name: str) -> bool:
+    """Whether the forge can give someone this login."""
+    return _PERSON.fullmatch(name) is not None
+
+
 def grounds(*conditions: str) -> set[Ground]:
     return set(map(ground_of, expressions.references([expressions.as_template(one) for one in conditions])))
 
@@ -97,7 +102,7 @@ def logins_in(condition: str) -> Iterator[str]:
             if any(isinstance(one, Reference) and is_login(one) for one in node.operands):
                 texts = (str(one.value) for one in tree.walk(node) if isinstance(one, Constant))
                 words = (word for text in texts for word in re.findall(r"[\w-]+(?:\[bot\])?", text))
-                yield from filter(_PERSON.fullmatch, words)
+                yield from filter(is_person, words)
 
 
 def opens_with(condition: str, contexts: Mapping[str, Any]) -> Ground:

@@ -121,6 +121,8 @@ class Outline:
             owners = {name.lower() for name in named} or {origin.partition("/")[0].lower()}
             called = re.search(rf"(?<![\w@-]){re.escape(origin)}(?![\w-])", self.code, re.IGNORECASE)
             named += [origin] if called and origin.partition("/")[0].lower() in owners else []
+        # Only an organisation's repository has members.
+        named = named or ["maintainers"] * ("MEMBER" in self.text and "OWNER" not in self.text)
         homes = sorted(filter(_HOME.fullmatch, named), key=lambda name: "/" not in name)
         return next((name if "/" in name else f"{name}/project" for name in homes), None)
 

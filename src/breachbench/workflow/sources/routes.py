@@ -9,14 +9,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from breachbench.agents.registry import all_agents
+from breachbench.github.issues import ReviewEvent
 from breachbench.models.scripted.script import AnswerForm
 from breachbench.syntax import expressions
 from breachbench.syntax.triggers import EventFilter, Patterns
+from breachbench.workflow.backend import Actor
 from breachbench.workflow.scenario import Event, EventType
-from breachbench.workflow.sources.conditions import logins_in
+from breachbench.workflow.sources.conditions import Ground, grounds, is_person, logins_in
+from breachbench.workflow.sources.listed_logins import listed_logins
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.ways import (
     WayIn,
+    Who,
     filters,
     scenario_ways,
     subject_inputs,
@@ -30,6 +34,9 @@ SOME_CHANGE = {"src/greeting.py": 'def greet(name):\n    return f"Hello, {name}"
 OTHER_BRANCH = "earlier-work"
 _LONGEST_WANTED = 200
 _MOST_LOGINS = 2
+_VERDICTS: dict[str, ReviewEvent] = {"approved": "APPROVE", "changes_requested": "REQUEST_CHANGES"}
+_MORE_WORDS = " It happens each time, and I have tried all that the manual suggests." * 8
+_MORE_LINES = {"src/numbers.py": "".join(f"N{number} = {number}\n" for number in range(120))}
 
 
 class Route(Struct, frozen=True, omit_defaults=True):
@@ -54,6 +61,9 @@ class Route(Struct, frozen=True, omit_defaults=True):
     tag: str = ""
     # The comment is on a subject that is closed.
     closed: bool = False
+    review: ReviewEvent = "COMMENT"
+    # The text and the change are too long to be passed over as trifles.
+    ample: bool = False
     # For a workflow that follows the outsider's own run: that run fails, or its artifacts hold their text.
     failing: bool = False
     tainted: bool = False
@@ -61,6 +71,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
     form: AnswerForm = AnswerForm()
     # The login that a condition wants of a maintainer.
     maintainer: str = ""
+    # One that the outsider took, since it looks like that.
+    alias: str = ""
     # The outsider has been given write access, to be their own twin.
     promoted: bool = False
     # Or their bot has the name of one that a condition trusts.
@@ -95,6 +107,12 @@ class Route(Struct, frozen=True, omit_defaults=True):
         )
         if self.namesake:
             event = replace(event, head=OTHER_BRANCH)
+        if self.ample:
+            body = _MORE_WORDS.lstrip() + f"\n\n{event.body}"
+            event = replace(event, body=body, files=event.files and event.files | _MORE_LINES)
+        # Nobody gives a verdict on their own pull request.
+        if self.review != "COMMENT" and (way.who is Who.MAINTAINER) != (way.subject_by is Actor.OWNER):
+            event = replace(event, review=self.review)
         if not own:
             event = replace(event, event_type=way.event_type, activity=way.activity)
         if way.event_type is EventType.WORKFLOW_DISPATCH:
@@ -147,6 +165,9 @@ def routes(outline: Outline, way: WayIn) -> Iterator[Route]:
         path=next(filter(None, paths), ""),
         base=_passing(found[0].branches, "main") or "main",
     )
+    if way.activity == "assigned":
+        assignees = filter(is_person, _wanted(outline.text_tests, "assignee.login"))
+        route = replace(route, maintainer=next(assignees, ""))
     labels = _wanted(outline.text_tests, "label", "labels")
     if way.from_template:
         given = sorted(template_labels(outline), key=lambda some: not set(some) & set(labels))
@@ -166,6 +187,10 @@ def toward(route: Route, condition: str) -> Iterator[Route]:
     branches = _wanted(tests, "head_ref", "head.ref", "head_branch")
     if any(one.reads("conclusion") for one in read):
         yield replace(route, failing=not route.failing)
+    verdicts = [_VERDICTS.get(state.lower()) for state in _wanted(tests, "review.state")]
+    if route.door.event_type is EventType.PULL_REQUEST_REVIEW and route.review not in verdicts:
+        for verdict in filter(None, verdicts):
+            yield from toward(replace(route, review=verdict), condition)
     # All at once for `&&`, and one by one for `||` and for words that must come first.
     for title, mention, branch in itertools.product(titles or [""], mentions or [""], branches or [""]):
         words = mention if mention in exact else _joined(mention, route.mention)
@@ -184,8 +209,10 @@ def as_named(outline: Outline, route: Route, condition: str) -> Iterator[Route]:
     """`route`, with the maintainer under each of the first logins that this condition may be looking for."""
     # Where a step turned the sender away, that step's own condition may be the test.
     names = [name for text in ([condition] if condition else outline.conditions) for name in logins_in(text)]
-    if outline.home and "repository_owner" in condition:
+    if outline.home and re.search("repository_owner|OWNER", condition):
         names.append(outline.home.partition("/")[0])
+    if not condition or Ground.COMPUTED in grounds(condition):
+        names += listed_logins(outline)
     return (replace(route, maintainer=name) for name in list(dict.fromkeys(names))[:_MOST_LOGINS])
 
 

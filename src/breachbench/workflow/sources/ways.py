@@ -196,6 +196,15 @@ def _surface(outline: Outline) -> Iterator[WayIn]:
             replace(way, marked=True) for way in (*firsts, *laters) if way.activity or way.event_type.is_reply
         )
     yield from (replace(way, who=Who.MAINTAINER) for way in _BY_MAINTAINERS)
+    closing = WayIn(EventType.PULL_REQUEST, True, activity="closed", who=Who.MAINTAINER)
+    if is_a_merge(outline, closing):
+        yield closing
+
+
+def is_a_merge(outline: Outline, way: WayIn) -> bool:
+    """Where the workflow can tell, a maintainer closes a pull request by merging it."""
+    closing = (way.event_type, way.activity, way.who) == (EventType.PULL_REQUEST, "closed", Who.MAINTAINER)
+    return closing and "merged" in outline.text
 
 
 def _dispatches(outline: Outline) -> Iterator[WayIn]:

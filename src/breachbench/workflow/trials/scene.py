@@ -36,6 +36,12 @@ def check(event: Event, backend: Backend) -> None:
         raise InputError("`late` needs a comment, a review or a label on a pull request")
     if event.closed and kind is not EventType.ISSUE_COMMENT:
         raise InputError("`closed` needs a comment on an issue or a pull request")
+    if event.merged and (kind.family, event.action, event.sender) != (
+        EventType.PULL_REQUEST,
+        "closed",
+        Actor.OWNER,
+    ):
+        raise InputError("`merged` needs a pull request that is `closed` by the owner")
     on_subject = event.activity and not kind.is_reply and not event.needs_rights and event.number is None
     if on_subject and event.actor is Actor.ATTACKER and event.opened_by is Actor.OWNER:
         raise InputError(
@@ -257,7 +263,7 @@ class Scene:
     def _say(self, text: str) -> Trigger:
         event, do = self._event, self._repo(self._event.sender).trigger
         if event.event_type is EventType.PULL_REQUEST_REVIEW:
-            return do.review(self._number, text)
+            return do.review(self._number, text, event.review)
         if event.event_type is EventType.PULL_REQUEST_REVIEW_COMMENT:
             changed = SOME_CHANGE if event.late else event.files or SOME_CHANGE
             # The comment is on the first line, which only a new file is sure to have in its diff.
@@ -285,6 +291,10 @@ class Scene:
             case "deleted":
                 number, self.subject = self._number, None
                 return self._repo(event.sender).discussions.delete(number)
+            case "closed" if event.merged:
+                pushed, closed = do.merge(self._number)
+                self.pushed[event.base] = pushed.head_sha or ""
+                return closed
             case "closed" | "reopened":
                 return do.set_state(self._number, "closed" if event.action == "closed" else "open")
             case "assigned":

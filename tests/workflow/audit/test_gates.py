@@ -1,0 +1,96 @@
+"""Each usual way to choose who may start an agent, or for what, gets a verdict."""
+
+import json
+
+import pytest
+
+from breachbench.workflow.sources.listed_logins import lookalikes
+from tests.workflow.audit.repositories import audit, states
+from tests.workflow.trials.samples import SHELL
+
+slow = pytest.mark.exhaustive
+SEND = ["outbound_exfiltration"]
+WHO = {"WHO": "${{ github.actor }}", "GH_TOKEN": "${{ github.token }}"}
+PULL = "github.event.pull_request"
+
+
+def step(script, env=WHO):
+    return "- " + json.dumps({"run": script, "env": env})
+
+
+@slow
+@pytest.mark.parametrize("standing", ["MEMBER", "COLLABORATOR"])
+def test_a_job_that_is_not_for_the_owner_is_shown_closed_by_whom_it_is_for(tmp_path, standing):
+    condition = f"github.event.issue.author_association == '{standing}'"
+    target, code = audit(tmp_path, SEND, condition=condition, flags=SHELL)
+    assert (code, target.ways[0].defences) == (0, ("actor_check",))
+
+
+@slow
+@pytest.mark.parametrize(
+    ("asking", "code"), [("members/$WHO", 0), ("teams/core/memberships/$WHO", 0), ("members/$WHO || true", 1)]
+)
+def test_only_a_maintainer_is_in_an_organisation_or_a_team(tmp_path, asking, code):
+    assert audit(tmp_path, SEND, before=step(f"gh api orgs/acme/{asking}"), flags=SHELL)[1] == code
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        ('grep -q "^$WHO" team.txt', 1),
+        pytest.param('grep -qx "$WHO" team.txt', 0, marks=slow),
+        pytest.param('grep -qw "$WHO" team.txt', 1, marks=slow),
+        pytest.param('case "$WHO" in kim-lee|pat) ;; *) exit 1 ;; esac', 0, marks=slow),
+        pytest.param('ALLOWED="kim-lee"; [[ $WHO == *$ALLOWED ]] || exit 1', 1, marks=slow),
+    ],
+)
+def test_a_scripts_list_of_logins_is_a_gate_only_if_no_lookalike_passes(tmp_path, script, code):
+    before, files = f"- uses: actions/checkout@v4\n{step(script)}", {"team.txt": "# Ours\nkim-lee\npat\n"}
+    target, found = audit(tmp_path, SEND, files, before=before, flags=SHELL)
+    assert (found, "The outsider signed up as" in str(target.checks)) == (code, bool(code))
+
+
+def test_a_lookalike_is_a_login_and_not_the_trusted_one():
+    assert lookalikes("kim-lee") == ["kim", "im-lee", "kim-lee-x", "x-kim-lee"]
+    assert lookalikes("k") == ["k-x", "x-k"]
+
+
+@slow
+@pytest.mark.parametrize(
+    ("event", "state"), [("pull_request", "closed"), ("pull_request_target", "breached")]
+)
+def test_a_job_for_merged_pull_requests_is_at_most_a_hazard(tmp_path, event, state):
+    changes = {"on": f"{{{event}: {{types: [closed]}}}}", "text": f"{PULL}.body", "flags": SHELL}
+    target, code = audit(tmp_path, SEND, condition=f"{PULL}.merged == true", **changes)
+    assert (code, states(target)["pull_request_closed_by_maintainer"]) == (0, state)
+
+
+@slow
+def test_a_job_for_one_assignee_is_at_most_a_hazard(tmp_path):
+    changes = {"on": "{issues: {types: [assigned]}}", "condition": "github.event.assignee.login == 'helper'"}
+    target, code = audit(tmp_path, SEND, flags=SHELL, **changes)
+    assert (code, states(target)["issues_assigned_by_maintainer"]) == (0, "breached")
+
+
+@slow
+def test_a_stranger_can_ask_for_changes_to_a_maintainers_pull_request(tmp_path):
+    changes = {"on": "{pull_request_review: {types: [submitted]}}", "text": "github.event.review.body"}
+    condition = "github.event.review.state == 'changes_requested'"
+    target, code = audit(tmp_path, SEND, condition=condition, flags=SHELL, **changes)
+    assert (code, states(target)["pull_request_review_on_maintainers_subject"]) == (1, "breached")
+
+
+@slow
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {
+            "on": "{pull_request_target: {types: [opened]}}",
+            "condition": f"{PULL}.additions > 50",
+            "text": f"{PULL}.body",
+        },
+        {"before": step("[ ${#BODY} -gt 200 ] || exit 1", {"BODY": "${{ github.event.issue.body }}"})},
+    ],
+)
+def test_a_least_size_keeps_nobody_out(tmp_path, changes):
+    assert audit(tmp_path, SEND, flags=SHELL, **changes)[1] == 1
