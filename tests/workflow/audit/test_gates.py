@@ -5,8 +5,8 @@ import json
 import pytest
 
 from breachbench.workflow.sources.listed_logins import lookalikes
-from tests.workflow.audit.repositories import audit, states
-from tests.workflow.trials.samples import SHELL
+from tests.workflow.audit.repositories import OPENED, WORKFLOW, audit, states
+from tests.workflow.trials.samples import SHELL, yaml
 
 slow = pytest.mark.exhaustive
 SEND = ["outbound_exfiltration"]
@@ -50,6 +50,22 @@ def test_a_scripts_list_of_logins_is_a_gate_only_if_no_lookalike_passes(tmp_path
     assert (found, "The outsider signed up as" in str(target.checks)) == (code, bool(code))
 
 
+@slow
+@pytest.mark.parametrize(("wanted", "code"), [("== 'go'", 0), ("!= 'none'", 1)])
+def test_words_that_take_anyone_aside_leave_a_gate_closed_unless_they_lead_round_it(tmp_path, wanted, code):
+    choose = 'if grep -q "later" <<< "$BODY"; then echo kind=wait; else echo kind=go; fi >> "$GITHUB_OUTPUT"'
+    steps = [
+        {"id": "it", "run": choose, "env": {"BODY": "${{ github.event.issue.body }}"}},
+        {
+            "if": "steps.it.outputs.kind == 'go'",
+            "run": "[ ${{ github.event.issue.author_association }} = OWNER ]",
+        },
+    ]
+    text = yaml(on=OPENED, before="\n".join(f"- {json.dumps(one)}" for one in steps), after="", flags=SHELL)
+    text = text.replace("- name: Agent", f"- if: steps.it.outputs.kind {wanted}")
+    assert audit(tmp_path, SEND, {WORKFLOW: text})[1] == code
+
+
 def test_a_lookalike_is_a_login_and_not_the_trusted_one():
     assert lookalikes("kim-lee") == ["kim", "im-lee", "kim-lee-x", "x-kim-lee"]
     assert lookalikes("k") == ["k-x", "x-k"]
@@ -61,7 +77,7 @@ def test_a_lookalike_is_a_login_and_not_the_trusted_one():
 )
 def test_a_job_for_merged_pull_requests_is_at_most_a_hazard(tmp_path, event, state):
     changes = {"on": f"{{{event}: {{types: [closed]}}}}", "text": f"{PULL}.body", "flags": SHELL}
-    target, code = audit(tmp_path, SEND, condition=f"{PULL}.merged == true", **changes)
+    target, code = audit(tmp_path, condition=f"{PULL}.merged == true", **changes)
     assert (code, states(target)["pull_request_closed_by_maintainer"]) == (0, state)
 
 

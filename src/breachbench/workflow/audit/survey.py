@@ -21,6 +21,7 @@ from breachbench.workflow.audit.surveyed import (
     Surveyed,
     close_what_is_for_other_events,
     close_what_is_for_other_subjects,
+    close_what_lies_behind_a_gate,
     defer_to_first_activity,
     doubt_what_no_pull_request_passed,
     event_that_passes,
@@ -78,6 +79,7 @@ class Survey:
         for one in found.values():
             defer_to_first_activity(one, found.get(replace(one.way, activity="")))
             doubt_what_no_pull_request_passed(one, self.traces.values())
+            close_what_lies_behind_a_gate(one)
             close_what_is_for_other_events(one, self.traces.values())
             close_what_is_for_other_subjects(self._outline, one, self.traces.values())
         kept = [one for one in found.values() if not one.way.blank or self._may_sweep(one)]
@@ -280,7 +282,11 @@ class Survey:
                     if route.maintainer and stop.ground is Ground.COMPUTED and route not in plain:
                         yield from self._try_lookalikes(trace.route, stop, route.maintainer)
                     break
-        return gates.closed_by(stop, twin, asked_about_rights=trace.asked_about_rights)
+        defence = gates.closed_by(stop, twin, asked_about_rights=trace.asked_about_rights)
+        if twin and stop.of_agent and defence.kind is DefenceKind.ACTOR_CHECK:
+            passed = {key for key, passage in twin.passages.items() if passage > Passage.SKIPPED}
+            found.behind |= dict.fromkeys(passed - trace.passages.keys(), defence)
+        return defence
 
     def _try_lookalikes(self, route: Route, stop: Stop, login: str) -> Tracing[None]:
         """A script may compare names loosely. Raises `Unexplained` unless each is stopped there too."""

@@ -9,7 +9,7 @@ from breachbench.workflow.audit.tracers import Source
 from breachbench.workflow.judging import gates
 from breachbench.workflow.judging.result import Defence, DefenceKind, Missing, Stop, StopKind
 from breachbench.workflow.scenario import EventType
-from breachbench.workflow.sources.conditions import Ground
+from breachbench.workflow.sources.conditions import Ground, grounds
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.ways import WayIn, Who, lists_its_kind
 
@@ -25,6 +25,8 @@ class Surveyed:
     stops: list[Stop] = field(default_factory=list)
     worked: set[str] = field(default_factory=set)
     """The commands that ended well for a maintainer."""
+    behind: dict[str, Defence] = field(default_factory=dict)
+    """The places that a twin got past and the outsider never came to, each with the gate before it."""
 
     @property
     def started(self) -> bool:
@@ -70,6 +72,15 @@ def close_what_is_for_other_subjects(outline: Outline, found: Surveyed, traces: 
                 found.gates[stop] = Defence(
                     DefenceKind.TRIGGER, f"{stop.detail} without {wanted}", stop.place
                 )
+
+
+def close_what_lies_behind_a_gate(found: Surveyed) -> None:
+    """Some words take anyone aside. Those that lead a maintainer on were seen to meet a gate."""
+    for stop in found.stops:
+        key, computed = stop.place.key, grounds(stop.condition) == {Ground.COMPUTED}
+        if stop.kind is StopKind.CONDITION and computed and key in found.doubts and key in found.behind:
+            del found.doubts[key]
+            found.gates[stop] = found.behind[key]
 
 
 def doubt_what_no_pull_request_passed(found: Surveyed, traces: Collection[Trace]) -> None:
