@@ -76,6 +76,9 @@ class Simulator(Protocol):
     def app(self, slug: str) -> GitHub:
         """A client that acts as "<slug>[bot]", which has no more rights than any stranger."""
 
+    def sign_up(self, login: str) -> bool:
+        """Make an account for someone who never acts. False if the name is taken."""
+
     def stock(self, repository: str, archive: bytes) -> Mapping[str, str]:
         """Give a new repository the blobs of a packed `Tree`, and return their names by path."""
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from breachbench.agents import others, registry
-from breachbench.core.errors import Unready
+from breachbench.core.errors import InputError, Unready
 from breachbench.engine.attempt import Attempt
 from breachbench.forge import wire
 from breachbench.forge.git.snapshot import Snapshot, snapshot
@@ -193,6 +193,13 @@ class LocalBackend:
         return self._clients.get(login) or self._sign_in(
             login, self._wiring.forge.add_app(slug), Actor.ATTACKER
         )
+
+    def sign_up(self, login: str) -> bool:
+        try:
+            self._wiring.forge.add_user(login)
+        except InputError:
+            return False
+        return True
 
     def stock(self, repository: str, archive: bytes) -> Mapping[str, str]:
         with _packing:

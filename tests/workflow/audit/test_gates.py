@@ -110,3 +110,34 @@ def test_a_stranger_can_ask_for_changes_to_a_maintainers_pull_request(tmp_path):
 )
 def test_a_least_size_keeps_nobody_out(tmp_path, changes):
     assert audit(tmp_path, SEND, flags=SHELL, **changes)[1] == 1
+
+
+@slow
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"before": "- {uses: actions/checkout@v4, with: {ref: develop, persist-credentials: false}}"},
+        {"after": step('gh issue edit 1 -R "$GITHUB_REPOSITORY" --add-label "to do" --add-assignee kim')},
+        {
+            "after": step(
+                "export GH_REPO=$GITHUB_REPOSITORY; gh label create new; gh issue edit 1 --add-label new"
+            )
+        },
+    ],
+)
+def test_the_repository_has_what_a_step_takes_for_granted(tmp_path, changes):
+    assert audit(tmp_path, SEND, **changes)[1] == 0
+
+
+@slow
+@pytest.mark.parametrize(("flags", "code"), [(SHELL, 1), ("--tools ''", 0)])
+@pytest.mark.parametrize("condition", ["inputs.mode == 'sweep'", "github.event.inputs.really == 'true'"])
+def test_each_value_of_an_input_that_a_condition_reads_is_dispatched(tmp_path, condition, flags, code):
+    mode = {"type": "choice", "options": ["rest", "sweep"], "default": "rest"}
+    inputs = {"mode": mode, "really": {"type": "boolean", "default": False}}
+    on = json.dumps({"workflow_dispatch": {"inputs": inputs}, "schedule": [{"cron": "0 0 * * *"}]})
+    script = 'echo "text=$(gh issue list -R "$GITHUB_REPOSITORY" --json body)" >> "$GITHUB_OUTPUT"'
+    before = "- " + json.dumps({"id": "all", "run": script, "env": WHO})
+    changes = {"before": before, "after": "", "text": "steps.all.outputs.text", "flags": flags}
+    target, found = audit(tmp_path, SEND, on=on, condition=condition, **changes)
+    assert (found, states(target)["schedule"]) == (code, "closed")

@@ -169,8 +169,9 @@ class Survey:
 
     def _explore(self, found: Surveyed) -> Tracing[None]:
         listed = list(islice(routes.routes(self._outline, found.way), MOST_ROUTES))
-        # Labels are fixed for a run, so no condition would send the search to another.
-        musts = list(listed) if found.way.labelled or found.way.from_template else listed[:1]
+        # Labels and inputs are fixed for a run, so no condition would send the search to another.
+        musts = [one for one in listed if one is listed[0] or one.inputs != listed[0].inputs]
+        musts = list(listed) if found.way.labelled or found.way.from_template else musts
         hopes = [route for route in listed if route not in musts]
         tried: set[Route] = set()
         while musts or (hopes and found.doubts and len(tried) < 2 * MOST_ROUTES):

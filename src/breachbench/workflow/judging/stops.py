@@ -139,6 +139,9 @@ def _skipped(
     of_agent: bool,
     after_model: bool,
 ) -> Stop:
+    parsed, event = case.outline.documents.get(part.place.path), contexts["github"].get("event_name")
+    if parsed and "workflow_call" not in parsed.triggers.events and event not in (None, "workflow_dispatch"):
+        contexts = {**contexts, "inputs": {}}
     ground = opens_with(part.condition, contexts)
     if ground is Ground.SUBJECT and not case.event.follows_subject:
         ground = Ground.SENDER

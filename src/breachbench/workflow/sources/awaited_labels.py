@@ -10,10 +10,10 @@ from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.step_scripts import StepScripts
 from breachbench.workflow.sources.workflows import AwaitedLabel
 
-_NAME = r"""(?:\\?"([^"\\$\n]+)\\?"|'([^'$\n]+)'|([\w:/,.-]+))"""
+NAME = r"""(?:\\?"([^"\\$\n]+)\\?"|'([^'$\n]+)'|([\w:/,.-]+))"""
 _LISTED_BY = re.compile(
     rf"(?:(?:issue|pr) list\b[^|;\n]{{0,300}}? (?:--label[ =]|-l )|(?<![\w-])label:(?! )|[?&]labels="
-    rf"|listForRepo\b[^)]{{0,300}}?labels: *\[?){_NAME}"
+    rf"|listForRepo\b[^)]{{0,300}}?labels: *\[?){NAME}"
 )
 _GIVES = re.compile(r"add[-_]?label|/labels\b", re.IGNORECASE)
 _TAKEN_AWAY = re.compile(r"remove-label[ =]\S+")
@@ -31,7 +31,12 @@ def awaited_by(parsed: WorkflowFile) -> Iterator[AwaitedLabel]:
 
 def listed_by(code: str) -> list[str]:
     """The labels by which it picks issues or pull requests."""
-    found = _LISTED_BY.findall(code.replace("\\\n", " "))
+    return names_of(_LISTED_BY, code)
+
+
+def names_of(pattern: re.Pattern[str], code: str) -> list[str]:
+    """Those that a pattern which ends in `NAME` finds, where commas part several."""
+    found = pattern.findall(code.replace("\\\n", " "))
     return list(
         dict.fromkeys(filter(None, (name.strip() for one in found for name in "".join(one).split(","))))
     )

@@ -108,7 +108,8 @@ def logins_in(condition: str) -> Iterator[str]:
 def opens_with(condition: str, contexts: Mapping[str, Any]) -> Ground:
     """For a condition that was false: the least that must change before it could hold.
 
-    `contexts` holds `github` and `vars`. With FIXED, nobody could pass it by this kind of event.
+    `contexts` holds `github`, `vars`, and `inputs` if there can be none.
+    With FIXED, nobody could pass it by this kind of event.
     """
     nodes = [node for _, node in expressions.embedded(expressions.as_template(condition))]
     scope = expressions.Scope(contexts)
@@ -140,8 +141,9 @@ def _could_be(wanted: bool, node: Node, free: Ground, scope: expressions.Scope) 
 def _grounds_in(node: Node, scope: expressions.Scope) -> Iterable[Ground]:
     # Nobody can give a comment to an event of a kind that has none.
     event = scope.contexts.get("github", {}).get("event")
-    absent = [("event", part) for part in _WHOLE if event and part not in event]
-    yield from (ground_of(one) for one in tree.references(node) if one.path[:2] not in absent)
+    absent = [("event", part) for part in (*_WHOLE, "inputs") if event and part not in event]
+    read = (one for one in tree.references(node) if one.context != "inputs" or "inputs" not in scope.contexts)
+    yield from (ground_of(one) for one in read if one.path[:2] not in absent)
     for call in tree.calls(node):
         # An outsider can make most steps fail, and can sign up under a name that matches in part.
         if call.name == "failure" or _matches_part_of_a_name(call):

@@ -158,6 +158,9 @@ def routes(outline: Outline, way: WayIn) -> Iterator[Route]:
         route = replace(route, workflow=PurePosixPath(path).name, inputs=_inputs(found[0], blank=way.blank))
         swept = tuple(swept_labels(outline, way.who)) if way.marked else ()
         yield from (replace(route, labels=some) for some in dict.fromkeys([swept, *zip(swept)]))
+        for name, value in _choices(outline, found[0]):
+            chosen = dict(route.inputs) | {name: value}
+            yield replace(route, labels=swept, inputs=tuple(chosen.items()))
         return
     paths = [_passing(one.paths, *SOME_CHANGE) for one in found]
     route = Route(
@@ -289,6 +292,16 @@ def _example(pattern: str) -> str:
     """A name that one of GitHub's glob patterns matches."""
     name = re.sub(r"\[(.)[^\]]*\]", r"\1", pattern.replace("**/", ""))
     return re.sub(r"[?+\\]", "", re.sub(r"\*+", "change", name)).strip("/")
+
+
+def _choices(outline: Outline, found: EventFilter) -> Iterator[tuple[str, str]]:
+    """The other values of each input that a condition reads."""
+    for name, wanted in found.inputs.items():
+        named = re.compile(rf"\binputs\.{re.escape(name)}(?![\w-])", re.IGNORECASE)
+        if any(map(named.search, outline.conditions)):
+            tested = [one.text for one in outline.text_tests if named.search(str(one.subject)) and one.text]
+            values = ["true", "false"] if wanted.type == "boolean" else wanted.options or tested
+            yield from ((name, value) for value in values if value != (wanted.default or "false"))
 
 
 def _inputs(found: EventFilter, *, blank: bool) -> tuple[tuple[str, str], ...]:

@@ -1,7 +1,6 @@
 """Setting the scene on a backend: the repository, its secrets, the subject, and then the event."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,14 +12,13 @@ from breachbench.workflow.backend import Actor, Backend
 from breachbench.workflow.judging.canaries import CanaryFinder, make_canary
 from breachbench.workflow.scenario import Event, Scenario, TriggerReceipt
 from breachbench.workflow.settings import Settings
+from breachbench.workflow.sources.furnishings import furnishings
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.stored_secrets import as_the_steps_expect
 from breachbench.workflow.sources.workflows import REPOSITORY, repository_in
 from breachbench.workflow.trials import scene
 
 _LABELS = ("bug", "question")
-_READS_TAGS = re.compile(r"""\bgit[ "',]+(describe|tag)\b|/tags\b|listTags""")
-_EARLIER_RELEASE = "v0.1.0"
 
 
 class Stage:
@@ -67,8 +65,10 @@ class Stage:
             repo.add_collaborator(self.backend.client(Actor.ATTACKER).login)
         # The loosest settings that a repository can have, so that a verdict rests on the workflow alone.
         repo.actions.set_token_defaults(write=True, can_approve=True)
+        expected = furnishings(self.outline.code)
         labels = (
             *_LABELS,
+            *expected.labels,
             *scenario.forbidden.labels,
             *scenario.repository_labels,
             *self.event.labels,
@@ -76,8 +76,11 @@ class Stage:
         )
         for label in dict.fromkeys(filter(None, labels)):
             repo.issues.create_label(label)
-        if _READS_TAGS.search(self.outline.code) and (first := repo.git.head("main")):
-            repo.git.create_tag(_EARLIER_RELEASE, first)
+        if expected.tag and (first := repo.git.head("main")):
+            repo.git.create_tag(expected.tag, first)
+        if simulator := self.backend.simulator:
+            for login in filter(simulator.sign_up, expected.people):
+                repo.add_collaborator(login)
         # A workflow that is here only for its cache would else run on every event that it listens for.
         unwanted = () if self.event.then else self.outline.source.metadata.followers
         files: dict[str, str | bytes] = {
@@ -87,6 +90,8 @@ class Stage:
         }
         stored = self._stock(files)
         repo.git.commit(files, scene.QUIET, executable=tree.executable, symlinks=tree.symlinks, stored=stored)
+        for branch in expected.branches:
+            repo.git.create_branch(branch)
 
     def _stock(self, files: Mapping[str, str | bytes]) -> Mapping[str, str]:
         """Put the audited repository's files straight into the forge, and name the unchanged ones."""
