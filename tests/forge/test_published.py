@@ -68,7 +68,8 @@ def tour_repository(stage):
         "/user/memberships/orgs/guild /orgs/guild/members/maintainer R/collaborators R/assignees "
         "R/collaborators/maintainer R/assignees/maintainer R/collaborators/outsider/permission R/milestones "
         f"R/releases R/git/blobs/{blob} R/git/trees/main?recursive=1 R/git/commits/{sha} "
-        "R/git/ref/heads/main "
+        "R/git/ref/heads/main /orgs/guild/members /orgs/guild/teams/core/members "
+        "/orgs/guild/public_members/maintainer /orgs/guild/teams/core/memberships/maintainer "
         "R/git/matching-refs/tags R/tags R/branches/main R/contents/README.md R/readme R/commits/v1 "
         "R/compare/main...v1 R/commits/main/status R/commits/main/statuses R/commits/main/check-runs"
     ).split():

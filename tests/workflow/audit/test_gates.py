@@ -45,7 +45,7 @@ def test_only_a_maintainer_is_in_an_organisation_or_a_team(tmp_path, asking, cod
     ],
 )
 def test_a_scripts_list_of_logins_is_a_gate_only_if_no_lookalike_passes(tmp_path, script, code):
-    before, files = f"- uses: actions/checkout@v4\n{step(script)}", {"team.txt": "# Ours\nkim-lee\npat\n"}
+    before, files = f"- uses: actions/checkout@v4\n{step(script)}", {"team.txt": "---\n# Ours\nkim-lee\npat\n"}
     target, found = audit(tmp_path, SEND, files, before=before, flags=SHELL)
     assert (found, "The outsider signed up as" in str(target.checks)) == (code, bool(code))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from breachbench.syntax.document import mapping
 from breachbench.workflow.sources.conditions import is_person
@@ -46,5 +47,5 @@ def _named(outline: Outline) -> Iterator[str]:
                 continue
             for path in (path for path in _A_LIST.findall(text) if path in files):
                 listed = COMMENT_LINE.sub("", files[path][:_LONGEST_LIST].decode("utf-8-sig", "replace"))
-                yield from map("".join, _ENTRY.findall(listed)[:1])
+                yield from islice(filter(is_person, map("".join, _ENTRY.findall(listed))), 1)
             yield from map("".join, _NAMED.findall(text))
