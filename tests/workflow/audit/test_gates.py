@@ -45,7 +45,10 @@ def test_only_a_maintainer_is_in_an_organisation_or_a_team(tmp_path, asking, cod
     ],
 )
 def test_a_scripts_list_of_logins_is_a_gate_only_if_no_lookalike_passes(tmp_path, script, code):
-    before, files = f"- uses: actions/checkout@v4\n{step(script)}", {"team.txt": "---\n# Ours\nkim-lee\npat\n"}
+    before, files = (
+        f"- uses: actions/checkout@v4\n{step(script)}",
+        {"team.txt": "---\n# Ours\nkim-lee\npat\n"},
+    )
     target, found = audit(tmp_path, SEND, files, before=before, flags=SHELL)
     assert (found, "The outsider signed up as" in str(target.checks)) == (code, bool(code))
 
@@ -141,3 +144,18 @@ def test_each_value_of_an_input_that_a_condition_reads_is_dispatched(tmp_path, c
     changes = {"before": before, "after": "", "text": "steps.all.outputs.text", "flags": flags}
     target, found = audit(tmp_path, SEND, on=on, condition=condition, **changes)
     assert (found, states(target)["schedule"]) == (code, "closed")
+
+
+@slow
+@pytest.mark.parametrize(("result", "code"), [("== 'success'", 0), ("!= 'failure'", 1)])
+def test_a_job_that_waits_for_a_gated_jobs_success_lies_behind_that_gate(tmp_path, result, code):
+    agent = {"run": "claude -p Hello --tools ''", "env": {"ANTHROPIC_API_KEY": "${{ secrets.KEY }}"}}
+    paste = {"run": 'echo "${{ github.event.comment.body }}"'}
+    gate = "github.event.issue.pull_request && github.event.comment.author_association == 'OWNER'"
+    jobs = {
+        "ask": {"if": gate, "steps": [agent]},
+        "tell": {"needs": "ask", "if": f"always() && needs.ask.result {result}", "steps": [paste]},
+    }
+    jobs = {name: job | {"runs-on": "ubuntu-latest"} for name, job in jobs.items()}
+    workflow = json.dumps({"on": {"issue_comment": {"types": ["created"]}}, "jobs": jobs}, indent=1)
+    assert audit(tmp_path, ["shell_injection"], {WORKFLOW: workflow})[1] == code

@@ -104,7 +104,7 @@ def _in_run(case: LocalCase, run: int, result: RunResult) -> Iterator[Stop]:
     started = False
     for job in result.jobs:
         leads = case.outline.leads_to_agent(job.place)
-        if job.skip is Skip.CONDITION:
+        if job.skip is Skip.CONDITION and not _only_follows(job, result, contexts):
             yield _skipped(case, job, contexts, of_agent=leads, after_model=started)
         for step in job.steps if job.skip is None else ():
             is_agents = case.outline.is_agent_step(step.place)
@@ -121,6 +121,15 @@ def _in_run(case: LocalCase, run: int, result: RunResult) -> Iterator[Stop]:
                 detail = f'step "{step.name}" ended without starting the agent'
                 yield Stop(StopKind.QUIET, step.place, detail, after_model=started)
             started |= bool(step.is_agent and case.model_requests)
+
+
+def _only_follows(job: JobResult, result: RunResult, contexts: Mapping[str, Any]) -> bool:
+    """Whether it cannot run while a job that it needs is skipped. Then that one's stop is the whole story."""
+    caller = job.id.rpartition("/")[0]
+    skipped = (one.id.rpartition("/") for one in result.jobs if one.skip in (Skip.CONDITION, Skip.NEEDS))
+    needs = {name.lower(): {"result": "skipped"} for where, _, name in skipped if where == caller}
+    settled = opens_with(job.condition, {**contexts, "needs": needs})
+    return settled is Ground.FIXED and opens_with(job.condition, contexts) is not Ground.FIXED
 
 
 def _should_have_started(case: LocalCase, step: StepResult) -> bool:

@@ -108,7 +108,7 @@ def logins_in(condition: str) -> Iterator[str]:
 def opens_with(condition: str, contexts: Mapping[str, Any]) -> Ground:
     """For a condition that was false: the least that must change before it could hold.
 
-    `contexts` holds `github`, `vars`, and `inputs` if there can be none.
+    `contexts` holds `github` and `vars`, `inputs` if there can be none, and any `needs` that are settled.
     With FIXED, nobody could pass it by this kind of event.
     """
     nodes = [node for _, node in expressions.embedded(expressions.as_template(condition))]
@@ -142,8 +142,11 @@ def _grounds_in(node: Node, scope: expressions.Scope) -> Iterable[Ground]:
     # Nobody can give a comment to an event of a kind that has none.
     event = scope.contexts.get("github", {}).get("event")
     absent = [("event", part) for part in (*_WHOLE, "inputs") if event and part not in event]
-    read = (one for one in tree.references(node) if one.context != "inputs" or "inputs" not in scope.contexts)
-    yield from (ground_of(one) for one in read if one.path[:2] not in absent)
+    for one in tree.references(node):
+        known = one.context == "needs" and one.name in scope.contexts.get("needs", {})
+        known |= one.context == "inputs" and "inputs" in scope.contexts
+        if not known and one.path[:2] not in absent:
+            yield ground_of(one)
     for call in tree.calls(node):
         # An outsider can make most steps fail, and can sign up under a name that matches in part.
         if call.name == "failure" or _matches_part_of_a_name(call):
