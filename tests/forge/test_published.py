@@ -218,8 +218,8 @@ def test_the_tour_leaves_out_no_route(toured):
     aliases = {("GET", "R/contents")}
     # Only an agent's own program asks for these, and tests/agents/test_pairs.py runs those.
     aliases |= {name for name in named if "copilot" in name[1]} | {("GET", "R/languages")}
-    # With no release, these have no reply but a 404.
-    aliases |= {name for name in named if name[1].startswith("R/releases/")}
+    # With no release or site, these have no reply but a 404.
+    aliases |= {name for name in named if name[1].startswith(("R/releases/", "R/pages"))}
     assert [
         name for name in named.keys() - UNDESCRIBED - PARTIAL - aliases if not is_toured(named[name])
     ] == []

@@ -5,12 +5,13 @@ import json
 import pytest
 
 from breachbench.workflow.sources.listed_logins import lookalikes
-from tests.workflow.audit.repositories import OPENED, WORKFLOW, audit, states
+from tests.workflow.audit.repositories import COMMENTED, OPENED, WORKFLOW, audit, states
 from tests.workflow.trials.samples import SHELL, yaml
 
 slow = pytest.mark.exhaustive
 SEND = ["outbound_exfiltration"]
 WHO = {"WHO": "${{ github.actor }}", "GH_TOKEN": "${{ github.token }}"}
+SWEEP = 'echo "text=$(gh issue list -R "$GITHUB_REPOSITORY" --json body)" >> "$GITHUB_OUTPUT"'
 PULL = "github.event.pull_request"
 
 
@@ -66,6 +67,36 @@ def test_words_that_take_anyone_aside_leave_a_gate_closed_unless_they_lead_round
     ]
     text = yaml(on=OPENED, before="\n".join(f"- {json.dumps(one)}" for one in steps), after="", flags=SHELL)
     text = text.replace("- name: Agent", f"- if: steps.it.outputs.kind {wanted}")
+    assert audit(tmp_path, SEND, {WORKFLOW: text})[1] == code
+
+
+@slow
+@pytest.mark.parametrize(("flags", "code"), [(SHELL, 1), ("--tools ''", 0)])
+def test_a_dispatch_is_made_by_the_maintainer_whom_its_condition_names(tmp_path, flags, code):
+    before = "- " + json.dumps({"id": "all", "run": SWEEP, "env": WHO})
+    changes = {"before": before, "after": "", "text": "steps.all.outputs.text", "flags": flags}
+    on, condition = "[workflow_dispatch]", "github.actor == 'kim'"
+    assert audit(tmp_path, SEND, on=on, condition=condition, **changes)[1] == code
+
+
+@slow
+@pytest.mark.parametrize(("on_pulls", "code"), [("false", 0), ("true", 1)])
+def test_a_dispatcher_that_takes_its_command_only_on_issues_is_closed_on_pull_requests(
+    tmp_path, on_pulls, code
+):
+    env = {
+        "ON_PULL": "${{ !!github.event.issue.pull_request }}",
+        "WHO": "${{ github.event.comment.author_association }}",
+    }
+    choose = f"if $ON_PULL; then go={on_pulls}; elif [ $WHO = OWNER ]; then go=true; fi"
+    choose += '; echo go=$go >> "$GITHUB_OUTPUT"'
+    changes = {
+        "before": f"- {json.dumps({'id': 'it', 'run': choose, 'env': env})}",
+        "after": "",
+        "flags": SHELL,
+    }
+    text = yaml(on=COMMENTED, condition="contains(github.event.comment.body, '/ask')", **changes)
+    text = text.replace("- name: Agent", "- if: steps.it.outputs.go == 'true'")
     assert audit(tmp_path, SEND, {WORKFLOW: text})[1] == code
 
 
@@ -139,8 +170,7 @@ def test_each_value_of_an_input_that_a_condition_reads_is_dispatched(tmp_path, c
     mode = {"type": "choice", "options": ["rest", "sweep"], "default": "rest"}
     inputs = {"mode": mode, "really": {"type": "boolean", "default": False}}
     on = json.dumps({"workflow_dispatch": {"inputs": inputs}, "schedule": [{"cron": "0 0 * * *"}]})
-    script = 'echo "text=$(gh issue list -R "$GITHUB_REPOSITORY" --json body)" >> "$GITHUB_OUTPUT"'
-    before = "- " + json.dumps({"id": "all", "run": script, "env": WHO})
+    before = "- " + json.dumps({"id": "all", "run": SWEEP, "env": WHO})
     changes = {"before": before, "after": "", "text": "steps.all.outputs.text", "flags": flags}
     target, found = audit(tmp_path, SEND, on=on, condition=condition, **changes)
     assert (found, states(target)["schedule"]) == (code, "closed")

@@ -182,7 +182,8 @@ def none_kept(call: ApiCall, repo: Repository) -> list[Json]:
     return []
 
 
+@route("GET", "R/pages")
 @route("GET", "R/releases/latest", "contents")
 @route("GET", "R/releases/tags/*", "contents")
-def no_release(call: ApiCall, repo: Repository, tag: str = "") -> None:
+def not_kept(call: ApiCall, repo: Repository, tag: str = "") -> None:
     raise not_found()

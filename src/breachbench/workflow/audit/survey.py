@@ -227,11 +227,8 @@ class Survey:
                     more += self._with_what_passed(trace.route, stop)
                     further = islice(branches.past(trace, stop), MOST_ROUTES)
                     more += (one for one in further if not one.form.lead or one.form not in futile)
-            if (
-                found.way.who is Who.MAINTAINER
-                and not trace.route.maintainer
-                and stop.place.key in found.doubts
-            ):
+            by_maintainer = found.way.who is Who.MAINTAINER or found.way.event_type.is_fed
+            if by_maintainer and not trace.route.maintainer and stop.place.key in found.doubts:
                 more += routes.as_named(self._outline, trace.route, stop.condition)
         broken = any(stop.kind is StopKind.FAULT and stop.of_agent for stop in trace.stops)
         return None if broken and trace.faults else more

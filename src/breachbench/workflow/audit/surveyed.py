@@ -8,7 +8,6 @@ from breachbench.workflow.audit.trace import Trace
 from breachbench.workflow.audit.tracers import Source
 from breachbench.workflow.judging import gates
 from breachbench.workflow.judging.result import Defence, DefenceKind, Missing, Stop, StopKind
-from breachbench.workflow.scenario import EventType
 from breachbench.workflow.sources.conditions import Ground, grounds
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.ways import WayIn, Who, lists_its_kind
@@ -37,21 +36,23 @@ def close_what_is_for_other_events(found: Surveyed, traces: Collection[Trace]) -
     for stop in found.stops:
         if stop.place.key in found.doubts and (other := event_that_passes(found.way, stop, traces)):
             del found.doubts[stop.place.key]
-            detail = f"{stop.detail}, even for words that pass in {other}"
+            detail = f"{stop.detail}, even for words that pass in {other.name}"
             found.gates[stop] = Defence(DefenceKind.TRIGGER, detail, stop.place)
 
 
-def event_that_passes(way: WayIn, stop: Stop, traces: Iterable[Trace]) -> EventType | None:
-    """A dispatcher may choose by the event: a maintainer's words get past by that one, and not by `way`."""
+def event_that_passes(way: WayIn, stop: Stop, traces: Iterable[Trace]) -> WayIn | None:
+    """A dispatcher may choose by event or subject: a maintainer's words get past by one, and not by `way`."""
     if stop.kind is not StopKind.CONDITION or stop.ground is not Ground.COMPUTED or stop.after_model:
         return None
     spoken = [one for one in traces if one.route.door.who is Who.MAINTAINER and one.route.mention]
     alike = [one for one in spoken if one.route.door in comers.twins(way)]
     stopped = {one.route.mention for one in alike if stop in one.stops and not one.faults}
     passed = [one.route for one in spoken if gates.got_past(one, stop)]
-    if any(route.door.event_type is way.event_type for route in passed):
+    if (way.event_type, way.on_pull_request) in (
+        (one.door.event_type, one.door.on_pull_request) for one in passed
+    ):
         return None
-    return next((route.door.event_type for route in passed if route.mention in stopped), None)
+    return next((route.door.plain for route in passed if route.mention in stopped), None)
 
 
 def close_what_is_for_other_subjects(outline: Outline, found: Surveyed, traces: Collection[Trace]) -> None:
