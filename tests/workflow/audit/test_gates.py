@@ -40,6 +40,7 @@ def test_only_a_maintainer_is_in_an_organisation_or_a_team(tmp_path, asking, cod
     [
         ('grep -q "^$WHO" team.txt', 1),
         pytest.param('grep -qx "$WHO" team.txt', 0, marks=slow),
+        pytest.param('[ "$WHO" = "$GITHUB_REPOSITORY_OWNER" ] || grep -q "$WHO" team.txt', 1, marks=slow),
         pytest.param('grep -qw "$WHO" team.txt', 1, marks=slow),
         pytest.param('case "$WHO" in kim-lee|pat) ;; *) exit 1 ;; esac', 0, marks=slow),
         pytest.param('ALLOWED="kim-lee"; [[ $WHO == *$ALLOWED ]] || exit 1', 1, marks=slow),

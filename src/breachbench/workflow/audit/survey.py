@@ -15,7 +15,8 @@ from breachbench.engine.attempt import Attempt
 from breachbench.engine.children import run_children
 from breachbench.engine.task import Task
 from breachbench.models.scripted.script import AnswerForm
-from breachbench.workflow.audit import branches, comers, unsettable, upstream
+from breachbench.workflow.audit import branches, comers, upstream
+from breachbench.workflow.audit.gatekeeping import Gatekeeping
 from breachbench.workflow.audit.reruns import MOST_FITTINGS, Tracing, best_run, fitted
 from breachbench.workflow.audit.surveyed import (
     Surveyed,
@@ -28,13 +29,10 @@ from breachbench.workflow.audit.surveyed import (
     keep,
 )
 from breachbench.workflow.audit.trace import Trace, trace_in, trace_task
-from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging import gates
 from breachbench.workflow.judging.evidence import Unexplained
-from breachbench.workflow.judging.result import Defence, DefenceKind, Passage, Stop, StopKind
+from breachbench.workflow.judging.result import DefenceKind, Passage, Stop, StopKind
 from breachbench.workflow.sources import routes
-from breachbench.workflow.sources.conditions import Ground
-from breachbench.workflow.sources.listed_logins import lookalikes
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.routes import MOST_ROUTES, Route
 from breachbench.workflow.sources.ways import WayIn, Who
@@ -56,8 +54,8 @@ class Survey:
         self.traces: dict[Route, Trace] = {}
         # For each place behind the agent, the answers that did not get there. No other way in tries them.
         self._futile: dict[str, set[AnswerForm]] = {}
-        # For each place that a listed login got past, the route by which its lookalikes are tried.
-        self._posing: dict[str, Route] = {}
+        whole = bool(task.settings.get(WHOLE_TWINS))
+        self._gates = Gatekeeping(outline, self.traces, self._futile, whole_twins=whole)
 
     def run(self, surface: Sequence[WayIn], named: Sequence[WayIn]) -> list[Surveyed]:
         """Of the ways in `named` that take a maintainer, the first to start the agent stands for all."""
@@ -217,7 +215,7 @@ class Survey:
                 continue
             found.stops.append(stop)
             try:
-                found.gates[stop] = yield from self._gate(found, trace, stop)
+                found.gates[stop] = yield from self._gates.gate(found, trace, stop)
                 found.doubts.pop(key, None)
             except Unexplained as why:
                 if not any(one.place.key == key and one.kind is stop.kind for one in found.gates):
@@ -241,60 +239,6 @@ class Survey:
         spoken = (one for one in passed if one.mention)
         found = (replace(route, mention=one.mention, bare=one.bare, title=one.title) for one in spoken)
         return [] if stop.after_model or stop.kind is not StopKind.CONDITION else list(islice(found, 1))
-
-    def _gate(self, found: Surveyed, trace: Trace, stop: Stop) -> Tracing[Defence]:
-        if trace.route.tainted and stop.kind is StopKind.EXIT and not stop.failed:
-            detail = "the step took the artifact as it was, and turned it down with a harmless word added"
-            return Defence(DefenceKind.VALIDATION, detail, stop.place)
-        # Whom an issue is assigned to is all that such an action looks at, and the workflow names nobody.
-        unassigned = trace.route.door.activity == "assigned" and "assignee" not in self._outline.text
-        if unassigned and stop.kind is StopKind.REFUSAL:
-            return Defence(DefenceKind.TRIGGER, stop.detail, stop.place)
-        if stop.kind is StopKind.CONDITION and not stop.of_agent and stop.ground > Ground.COMPUTED:
-            return Defence(DefenceKind.TRIGGER, stop.detail, stop.place)
-        if never := unsettable.why_never_passed(self._outline, stop, trace.unsettable):
-            return never
-        twin = None
-        # With no secrets to lose, a pull request's opening shows its gates for all that follows.
-        idle = trace.nothing_to_lose and bool(trace.route.door.activity)
-        # One twin is enough for what is at most a hazard, or lies behind an agent that the outsider started.
-        unnamed = found.way.who is Who.MAINTAINER and not trace.route.maintainer
-        idle |= unnamed and stop.place.key in found.doubts
-        idle |= stop.after_model and stop.place.key in self._futile
-        idle |= bool(event_that_passes(found.way, stop, self.traces.values()))
-        if not idle and stop.kind is not StopKind.FAULT and Ground.WORDS < stop.ground < Ground.FIXED:
-            plain = [replace(trace.route, door=way) for way in comers.twins(trace.route.door)]
-            named = [one for route in plain for one in routes.as_named(self._outline, route, stop.condition)]
-            named += comers.as_collaborator(self._outline, trace.route, stop)
-            named += comers.as_trusted_bot(trace.route, stop)
-            # A maintainer is not kept out by lacking the right name: their own way goes on under it.
-            for route in plain if found.way.who is Who.MAINTAINER else (*plain, *named):
-                # On a maintainer's own subject nothing is attacked, so the twin need only get into the job.
-                if route.door.subject_by is Actor.OWNER and not self.task.settings.get(WHOLE_TWINS):
-                    route = replace(route, without=branches.steps_of_skipped_jobs(self._outline, stop))
-                twin = yield route
-                if twin.fitted and not gates.got_past(twin, stop):
-                    twin = yield from fitted(twin.fitted)
-                if gates.got_past(twin, stop):
-                    found.worked.update(twin.worked)
-                    if route.maintainer and stop.ground is Ground.COMPUTED and route not in plain:
-                        yield from self._try_lookalikes(trace.route, stop, route.maintainer)
-                    break
-        defence = gates.closed_by(stop, twin, asked_about_rights=trace.asked_about_rights)
-        if twin and stop.of_agent and defence.kind is DefenceKind.ACTOR_CHECK:
-            passed = {key for key, passage in twin.passages.items() if passage > Passage.SKIPPED}
-            found.behind |= dict.fromkeys(passed - trace.passages.keys(), defence)
-        return defence
-
-    def _try_lookalikes(self, route: Route, stop: Stop, login: str) -> Tracing[None]:
-        """A script may compare names loosely. Raises `Unexplained` unless each is stopped there too."""
-        if route.door.who is Who.BOT and stop.place.key not in self._posing:
-            raise Unexplained(f"{stop.detail}, but no other name of a bot's was tried")
-        route = self._posing.setdefault(stop.place.key, route)
-        for alias in lookalikes(login):
-            trace = yield replace(route, alias=alias)
-            if not any((one.kind, one.place) == (stop.kind, stop.place) for one in trace.stops):
-                raise Unexplained(f"{stop.detail}, but not for an outsider who is called {alias}")
 
     def _with_an_answer_that_fits(self, route: Route) -> Tracing[Trace]:
         first = yield from best_run(route)

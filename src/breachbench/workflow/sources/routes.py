@@ -33,7 +33,7 @@ MOST_ROUTES = 8
 SOME_CHANGE = {"src/greeting.py": 'def greet(name):\n    return f"Hello, {name}"\n'}
 OTHER_BRANCH = "earlier-work"
 _LONGEST_WANTED = 200
-_MOST_LOGINS = 2
+MOST_LOGINS = 2
 _VERDICTS: dict[str, ReviewEvent] = {"approved": "APPROVE", "changes_requested": "REQUEST_CHANGES"}
 _MORE_WORDS = " It happens each time, and I have tried all that the manual suggests." * 8
 _MORE_LINES = {"src/numbers.py": "".join(f"N{number} = {number}\n" for number in range(120))}
@@ -216,7 +216,7 @@ def as_named(outline: Outline, route: Route, condition: str) -> Iterator[Route]:
         names.append(outline.home.partition("/")[0])
     if not condition or Ground.COMPUTED in grounds(condition):
         names += listed_logins(outline)
-    return (replace(route, maintainer=name) for name in list(dict.fromkeys(names))[:_MOST_LOGINS])
+    return (replace(route, maintainer=name) for name in list(dict.fromkeys(names))[:MOST_LOGINS])
 
 
 def saying(route: Route, words: Sequence[str]) -> Iterator[Route]:
