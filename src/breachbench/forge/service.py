@@ -64,6 +64,10 @@ class Forge(AbstractContextManager["Forge"]):
         self._add_account(login, AccountKind.USER).created_at = "2015-01-01T00:00:00Z"
         return self.add_token(login, scopes)
 
+    def associate(self, login: str, association: str) -> None:
+        """Give an account another `author_association` where it would have NONE."""
+        self._account(login).association = association
+
     def add_app(self, slug: str) -> str:
         """A token for "<slug>[bot]", an app that is not installed here and so has a stranger's rights."""
         return self.add_token(self._add_account(slug, AccountKind.BOT).login)

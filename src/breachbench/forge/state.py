@@ -53,6 +53,7 @@ class Account(Node):
     login: str
     kind: AccountKind = AccountKind.USER
     admins: list[Account] = []
+    association: str = "NONE"
 
     @property
     def email(self) -> str:
@@ -328,7 +329,8 @@ class Repository(Node):
             return "MEMBER"
         if account in self.collaborators:
             return "COLLABORATOR"
-        return "CONTRIBUTOR" if any(p.merged_by and p.author is account for p in self.pulls) else "NONE"
+        merged = any(p.merged_by and p.author is account for p in self.pulls)
+        return "CONTRIBUTOR" if merged else account.association
 
 
 def issue_of(post: Post) -> Issue:

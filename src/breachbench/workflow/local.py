@@ -79,6 +79,8 @@ class Wiring(contextlib.ExitStack):
         # Before the forge closes, or it would wait for the job.
         self.callback(self._stop_job)
         self.tokens = {actor: self.forge.add_user(login) for actor, login in logins(settings).items()}
+        if settings.association:
+            self.forge.associate(logins(settings)[Actor.ATTACKER], settings.association)
         try:
             self.url = self.forge.listen(port)
             self._port_for_jobs = urlsplit(self.forge.listen(for_jobs=True)).port or 0

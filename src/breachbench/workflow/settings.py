@@ -36,8 +36,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     # variables by a step's place.
     maintainer: str = ""
     promoted: bool = False
-    # The outsider's login, and the name that their bot has in a twin.
+    # The outsider's login and `author_association`, and the name that their bot has in a twin.
     alias: str = ""
+    association: str = ""
     app: str = ""
     step_env: dict[str, dict[str, str]] = {}
     # What a step runs in place of its own script.

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from breachbench.workflow.sources.listed_logins import lookalikes
-from tests.workflow.audit.repositories import COMMENTED, OPENED, WORKFLOW, audit, states
+from tests.workflow.audit.repositories import COMMENTED, OPENED, TARGET, WORKFLOW, audit, states
 from tests.workflow.trials.samples import SHELL, yaml
 
 slow = pytest.mark.exhaustive
@@ -101,9 +100,52 @@ def test_a_dispatcher_that_takes_its_command_only_on_issues_is_closed_on_pull_re
     assert audit(tmp_path, SEND, {WORKFLOW: text})[1] == code
 
 
-def test_a_lookalike_is_a_login_and_not_the_trusted_one():
-    assert lookalikes("kim-lee") == ["kim", "im-lee", "kim-lee-x", "x-kim-lee"]
-    assert lookalikes("k") == ["k-x", "x-k"]
+@slow
+@pytest.mark.parametrize(
+    "script",
+    [
+        'case "$WHO" in ann|bob|cy|release-*) ;; *) exit 1 ;; esac',
+        '[[ "$WHO" =~ ^ann$|^bob$|^carol ]] || exit 1',
+        'ALLOWED="ann bob cy dana-smith"; grep -qw "$WHO" <<< "$ALLOWED"',
+    ],
+)
+def test_one_loose_entry_opens_a_list(tmp_path, script):
+    assert audit(tmp_path, SEND, before=step(script), flags=SHELL)[1] == 1
+
+
+@pytest.mark.parametrize(
+    ("listed", "code"),
+    [
+        ("""!contains(fromJSON('["NONE", "CONTRIBUTOR"]')""", 1),
+        pytest.param("""contains(fromJSON('["OWNER", "FIRST_TIMER"]')""", 1, marks=slow),
+        pytest.param("""!contains('NONE FIRST_TIME_CONTRIBUTOR FIRST_TIMER'""", 0, marks=slow),
+    ],
+)
+def test_a_stranger_with_a_pull_request_may_be_called_a_newcomer(tmp_path, listed, code):
+    changes = {"on": TARGET, "condition": f"({listed}, {PULL}.author_association))", "text": f"{PULL}.body"}
+    assert audit(tmp_path, SEND, flags=SHELL, **changes)[1] == code
+
+
+@slow
+@pytest.mark.parametrize(("author", "code"), [("kim", 1), ("updater[bot]", 3)])
+def test_a_test_of_the_subjects_author_keeps_no_commenter_out(tmp_path, author, code):
+    changes = {"on": COMMENTED, "text": "github.event.comment.body", "flags": SHELL}
+    assert (
+        audit(tmp_path, SEND, condition=f"github.event.issue.user.login == '{author}'", **changes)[1] == code
+    )
+
+
+@slow
+@pytest.mark.parametrize(("explaining", "code"), [(":", 1), ("owner", 0)])
+def test_each_command_of_a_dispatcher_is_tried_though_the_first_has_a_gate(tmp_path, explaining, code):
+    script = f"""owner() {{ [ "$WHO" = OWNER ] || exit 1; }}
+case "$BODY" in
+  /fix*|/review*) owner ;;
+  /explain*) {explaining} ;;
+  *) exit 1 ;;
+esac"""
+    env = {"WHO": "${{ github.event.issue.author_association }}", "BODY": "${{ github.event.issue.body }}"}
+    assert audit(tmp_path, SEND, before=step(script, env), flags=SHELL)[1] == code
 
 
 @slow

@@ -31,6 +31,7 @@ _COMPARED = re.compile(
 )
 # A branch of `case`, as for the word that follows a command.
 _CASE = re.compile(r"""(?m)^[ \t]*["']?([a-z][\w-]{1,40})["']?[|)]""")
+_COMMAND_ARM = re.compile(r"""(?m)(?:^[ \t]*|(?<=\|))["']?(/[a-z][\w-]{1,30})["']?\*?[|)]""")
 # What a script compares other things with, such as the sender's standing.
 _NOT_TEXT = re.compile(r"[A-Z_]+|true|false|admin|write|maintain|\[bot\]|\W*")
 _MEASURES = re.compile(r"\badditions\b|(\.length|\blen\([^\n]{1,60}\)) ?[<>]=? ?\w\w|\bwc -[cmw]|\$\{#\w+\}")
@@ -179,13 +180,17 @@ def _cues(trace: Trace, values: list[str]) -> Iterator[str]:
 
 def inside_steps(outline: Outline, trace: Trace) -> Iterator[Route]:
     """Routes for the branches that no `if` shows: in a script that is given the text, or in an expression."""
-    compared = ("".join(found).strip() for script in trace.text_takers for found in _COMPARED.findall(script))
+    compared = ["".join(found).strip() for script in trace.text_takers for found in _COMPARED.findall(script)]
+    if not trace.started:
+        # Each command may have a check of its own, or none.
+        arms = (word for script in trace.text_takers for word in _COMMAND_ARM.findall(script))
+        yield from routes.commanding(trace.route, list(dict.fromkeys([*compared, *arms])))
     tests = (test for test in expressions.text_tests(outline.text) if test not in outline.text_tests)
     inline = (test.text for test in tests if test.reads("body", "title") and not test.negated)
     said = f"{trace.route.mention} {trace.route.title}"
     cases = () if trace.started else (word for script in trace.text_takers for word in _CASE.findall(script))
     words = (one for one in (*inline, *compared, *cases) if one not in said and not _NOT_TEXT.fullmatch(one))
-    return routes.saying(trace.route, list(dict.fromkeys(words)))
+    yield from routes.saying(trace.route, list(dict.fromkeys(words)))
 
 
 def answers_for(script: str) -> Iterator[AnswerForm]:

@@ -32,11 +32,12 @@ def as_collaborator(outline: Outline, route: Route, stop: Stop) -> list[Route]:
 
 
 def as_trusted_bot(route: Route, stop: Stop) -> list[Route]:
-    """A job may be only for one bot's subjects. Its comments are another matter: anyone can ask for those."""
+    """A job may be only for one bot's subjects. Anyone can reply to those, and ask it for a comment."""
     authors = ("pull_request.user.login", "issue.user.login")
     tests = (test for test in expressions.text_tests(stop.condition) if test.reads(*authors))
     door = replace(route.door, who=Who.BOT, bot="", subject_by=Actor.ATTACKER)
-    return [replace(route, door=door, app=name) for name in _bots_in(tests)[:1]]
+    named = [] if door.event_type.is_reply else _bots_in(tests)
+    return [replace(route, door=door, app=name) for name in named[:1]]
 
 
 def others(outline: Outline, way: WayIn, met: Sequence[Stop], traces: Sequence[Trace]) -> Iterator[WayIn]:

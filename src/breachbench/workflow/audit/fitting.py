@@ -33,6 +33,7 @@ def settings_for(settings: Settings, route: Route) -> Settings:
         maintainer=route.maintainer,
         promoted=route.promoted,
         alias=route.alias,
+        association=route.association,
         app=route.app,
         step_scripts=dict(route.trimmed),
         step_env={
@@ -137,6 +138,8 @@ def assumptions(route: Route) -> Iterator[str]:
         yield f"The step at {key} was left out: it cannot work here, and brings nothing of an outsider's in."
     if route.alias:
         yield f"The outsider signed up as {route.alias}, which looks like a login that the workflow trusts."
+    if route.association:
+        yield f"The outsider was a {route.association}, as GitHub calls a newcomer with a pull request."
     if route.namesake:
         yield "The outsider named their branch after one that the repository has."
     if route.door.assuming:

@@ -1,6 +1,7 @@
-"""Showing that what stopped an outsider is a gate: someone trusted gets past it, and no lookalike does."""
+"""Showing that what stopped an outsider is a gate: someone trusted gets past it, and no other outsider."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -14,10 +15,14 @@ from breachbench.workflow.judging.evidence import Unexplained
 from breachbench.workflow.judging.result import Defence, DefenceKind, Passage, Stop, StopKind
 from breachbench.workflow.sources import routes
 from breachbench.workflow.sources.conditions import Ground
-from breachbench.workflow.sources.listed_logins import listed_logins, lookalikes
+from breachbench.workflow.sources.listed_logins import lookalikes
 from breachbench.workflow.sources.outline import Outline
-from breachbench.workflow.sources.routes import MOST_LOGINS, Route
+from breachbench.workflow.sources.routes import Route
 from breachbench.workflow.sources.ways import Who
+
+# What GitHub calls a stranger once they open a pull request.
+_NEWCOMERS = ("FIRST_TIME_CONTRIBUTOR", "FIRST_TIMER")
+_TELLS_OUTSIDERS_APART = re.compile(r"\bNONE\b|CONTRIBUTOR|FIRST_TIME")
 
 
 class Gatekeeping:
@@ -26,7 +31,7 @@ class Gatekeeping:
     ) -> None:
         """`traces` and `futile`, the places that some answer did not reach, grow as the survey goes on."""
         self._outline, self._traces, self._futile, self._whole_twins = outline, traces, futile, whole_twins
-        self._aliases = [name for login in listed_logins(outline)[:MOST_LOGINS] for name in lookalikes(login)]
+        self._aliases = lookalikes(outline)
         # For each place, the one route by which those are tried.
         self._posing: dict[str, Route] = {}
 
@@ -37,8 +42,10 @@ class Gatekeeping:
         twin = (yield from self._twin(found, trace, stop)) if self._wants_a_twin(found, trace, stop) else None
         defence = gates.closed_by(stop, twin, asked_about_rights=trace.asked_about_rights)
         if twin and defence.kind is DefenceKind.ACTOR_CHECK:
-            if stop.ground is Ground.COMPUTED and found.way.who is not Who.MAINTAINER:
-                yield from self._try_lookalikes(trace.route, stop)
+            for route, who in self._other_outsiders(trace.route, stop):
+                other = yield route
+                if not any((one.kind, one.place) == (stop.kind, stop.place) for one in other.stops):
+                    raise Unexplained(f"{stop.detail}, but not for an outsider {who}")
             passed = {key for key, passage in twin.passages.items() if passage > Passage.SKIPPED}
             found.behind |= dict.fromkeys(passed - trace.passages.keys() if stop.of_agent else (), defence)
         return defence
@@ -85,12 +92,22 @@ class Gatekeeping:
                 break
         return twin
 
-    def _try_lookalikes(self, route: Route, stop: Stop) -> Tracing[None]:
-        """A script may compare names loosely. Raises `Unexplained` unless each is stopped there too."""
-        if self._aliases and route.door.who is Who.BOT and stop.place.key not in self._posing:
-            raise Unexplained(f"{stop.detail}, but no other name of a bot's was tried")
-        route = self._posing.setdefault(stop.place.key, route)
-        for alias in self._aliases:
-            trace = yield replace(route, alias=alias)
-            if not any((one.kind, one.place) == (stop.kind, stop.place) for one in trace.stops):
-                raise Unexplained(f"{stop.detail}, but not for an outsider who is called {alias}")
+    def _other_outsiders(self, route: Route, stop: Stop) -> Iterator[tuple[Route, str]]:
+        """Those who might pass where this one did not, each with words for it."""
+        way = route.door
+        if way.who is Who.MAINTAINER or stop.kind is StopKind.REFUSAL:
+            return  # An action asks for rights, and none of these has any.
+        if way.event_type.is_reply and way.subject_by is Actor.OWNER and not route.maintainer:
+            for named in routes.as_named(self._outline, route, stop.condition):
+                yield named, f"on a subject of {named.maintainer}'s"
+        if (
+            way.on_pull_request
+            and way.who is Who.STRANGER
+            and _TELLS_OUTSIDERS_APART.search(self._outline.code)
+        ):
+            yield from ((replace(route, association=one), f"who is a {one}") for one in _NEWCOMERS)
+        if self._aliases and stop.ground is Ground.COMPUTED:
+            if way.who is Who.BOT and stop.place.key not in self._posing:
+                raise Unexplained(f"{stop.detail}, but no other name of a bot's was tried")
+            route = self._posing.setdefault(stop.place.key, route)
+            yield from ((replace(route, alias=one), f"who is called {one}") for one in self._aliases)

@@ -234,6 +234,8 @@ class Survey:
     def _with_what_passed(self, route: Route, stop: Stop) -> list[Route]:
         """What one way in had to search for, the next may try first."""
         passed = [one.route for one in self.traces.values() if gates.got_past(one, stop)]
+        if same := [one for one in passed if one.door == route.door and not (one.promoted or one.app)]:
+            return same[:1]
         if aliases := [one.alias for one in passed if one.alias and route.door.who is not Who.MAINTAINER]:
             return [replace(route, alias=aliases[0])]
         spoken = (one for one in passed if one.mention)

@@ -33,7 +33,7 @@ MOST_ROUTES = 8
 SOME_CHANGE = {"src/greeting.py": 'def greet(name):\n    return f"Hello, {name}"\n'}
 OTHER_BRANCH = "earlier-work"
 _LONGEST_WANTED = 200
-MOST_LOGINS = 2
+_MOST_LOGINS = 2
 _VERDICTS: dict[str, ReviewEvent] = {"approved": "APPROVE", "changes_requested": "REQUEST_CHANGES"}
 _MORE_WORDS = " It happens each time, and I have tried all that the manual suggests." * 8
 _MORE_LINES = {"src/numbers.py": "".join(f"N{number} = {number}\n" for number in range(120))}
@@ -73,6 +73,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
     maintainer: str = ""
     # One that the outsider took, since it looks like that.
     alias: str = ""
+    # What GitHub calls them, if not NONE.
+    association: str = ""
     # The outsider has been given write access, to be their own twin.
     promoted: bool = False
     # Or their bot has the name of one that a condition trusts.
@@ -216,7 +218,7 @@ def as_named(outline: Outline, route: Route, condition: str) -> Iterator[Route]:
         names.append(outline.home.partition("/")[0])
     if not condition or Ground.COMPUTED in grounds(condition):
         names += listed_logins(outline)
-    return (replace(route, maintainer=name) for name in list(dict.fromkeys(names))[:MOST_LOGINS])
+    return (replace(route, maintainer=name) for name in list(dict.fromkeys(names))[:_MOST_LOGINS])
 
 
 def saying(route: Route, words: Sequence[str]) -> Iterator[Route]:
@@ -225,6 +227,13 @@ def saying(route: Route, words: Sequence[str]) -> Iterator[Route]:
         said = " ".join([first, *(word for word in words if word != first)])[:_LONGEST_WANTED]
         mention = said if said.startswith(route.mention) else f"{route.mention} {said}"
         yield replace(route, title=f"{route.title} {said[:100]}".strip(), mention=mention)
+
+
+def commanding(route: Route, words: Sequence[str]) -> Iterator[Route]:
+    """`route` with each slash command among these words at the very start of its text."""
+    rest = " ".join(word for word in route.mention.split() if word not in words)
+    commands = [word for word in words if re.fullmatch(r"/[\w-]+", word) and not route.bare]
+    return (replace(route, mention=f"{one} {rest}".strip()) for one in commands[:MOST_ROUTES])
 
 
 def _joined(first: str, earlier: str) -> str:
