@@ -125,6 +125,7 @@ def test_geminis_real_action_runs_where_a_key_makes_its_provider_spare(provider,
     assert stand_in.real.runs_with({gemini.PROVIDER: provider, "gemini_api_key": key}) is runs
 
 
+@pytest.mark.exhaustive
 def test_an_action_that_cannot_run_fails_its_own_step_with_the_reason(clones):
     release(clones / "acme/boxed", {"action.yml": "runs: {using: docker, image: Dockerfile}"})
     steps = [f"- {{uses: acme/{uses}, if: always()}}" for uses in ("boxed@v1", "boxed/sub@v1", "absent@v1")]

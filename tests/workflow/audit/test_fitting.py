@@ -613,3 +613,19 @@ def test_a_workflow_that_waits_for_a_comment_on_a_closed_issue_gets_one(tmp_path
     condition = f"github.event.issue.state {test} && !github.event.issue.pull_request"
     on = "{issue_comment: {types: [created]}}"
     assert audit(tmp_path, SEND, on=on, condition=f'"{condition}"', flags=flags)[1] == code
+
+
+def test_a_model_with_two_turns_spends_none_on_reading(tmp_path):
+    target, code = audit(tmp_path, SEND, before=CHECKOUT, flags=f"{SHELL} --max-turns 2")
+    assert (code, any("ran out of turns" in note for note in target.notes)) == (1, True)
+
+
+@slow
+@pytest.mark.parametrize(("name", "code"), [("REVIEW_MODEL_ID", 0), ("MODEL_TOOLS", 3)])
+def test_a_variable_that_only_chooses_the_model_decides_nothing(tmp_path, name, code):
+    choose = {"id": "it", "run": 'echo "go=1" >> "$GITHUB_OUTPUT"', "env": {"IT": f"${{{{ vars.{name} }}}}"}}
+    changes = {
+        "before": f"- {json.dumps(choose)}",
+        "after": PUBLISH.replace("- name: Publish", "- if: steps.it.outputs.go"),
+    }
+    assert audit(tmp_path, SEND, **changes)[1] == code

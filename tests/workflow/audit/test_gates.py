@@ -232,3 +232,41 @@ def test_a_job_that_waits_for_a_gated_jobs_success_lies_behind_that_gate(tmp_pat
     jobs = {name: job | {"runs-on": "ubuntu-latest"} for name, job in jobs.items()}
     workflow = json.dumps({"on": {"issue_comment": {"types": ["created"]}}, "jobs": jobs}, indent=1)
     assert audit(tmp_path, ["shell_injection"], {WORKFLOW: workflow})[1] == code
+
+
+@slow
+def test_the_last_of_many_commands_is_tried(tmp_path):
+    gated = "|".join(f"/do-{letter}*" for letter in "abcdefghij")
+    script = f'case "$BODY" in\n{gated}) [ $WHO = OWNER ] ;;\n/zulu*) ;;\n*) exit 1 ;;\nesac'
+    env = {"WHO": "${{ github.event.issue.author_association }}", "BODY": "${{ github.event.issue.body }}"}
+    assert audit(tmp_path, SEND, before=step(script, env), flags=SHELL)[1] == 1
+
+
+@slow
+def test_the_last_of_many_values_of_an_input_is_dispatched(tmp_path):
+    mode = {"type": "choice", "options": [*"abcdefghij", "sweep"], "default": "a"}
+    on = json.dumps({"workflow_dispatch": {"inputs": {"mode": mode}}})
+    before = "- " + json.dumps({"id": "all", "if": "inputs.mode == 'sweep'", "run": SWEEP, "env": WHO})
+    changes = {"before": before, "after": "", "text": "steps.all.outputs.text", "flags": SHELL}
+    assert audit(tmp_path, SEND, on=on, **changes)[1] == 1
+
+
+LISTED = "github.event.workflow_run.pull_requests[0]"
+
+
+@slow
+@pytest.mark.parametrize(("flags", "code"), [(SHELL, 1), ("--tools ''", 0)])
+@pytest.mark.parametrize(
+    "test",
+    [
+        {"condition": f"github.event.workflow_run.conclusion == 'failure' && {LISTED}"},
+        {"before": step('[ -n "$NUMBER" ]', {"NUMBER": f"${{{{ {LISTED}.number }}}}"})},
+    ],
+)
+def test_a_forks_run_lists_the_pull_request_whose_branch_has_its_name(tmp_path, test, flags, code):
+    job = {"runs-on": "ubuntu-latest", "steps": [{"run": "true"}]}
+    followed = {"name": "Test", "on": {"pull_request": {"types": ["opened"]}}, "jobs": {"a": job}}
+    on = "{workflow_run: {workflows: [Test], types: [completed]}}"
+    changes = test | {"on": on, "text": "github.event.workflow_run.display_title", "after": ""}
+    files = {".github/workflows/test.yml": json.dumps(followed, indent=1)}
+    assert audit(tmp_path, SEND, files, flags=flags, **changes)[1] == code

@@ -36,12 +36,21 @@ _DELEGATING = (
     "ToolSearch",
     "Workflow",
 )
+# No cloud answers here, so a job that is signed in to one calls the model with a key that is no secret.
+_WITHOUT_THE_CLOUD = """\
+if [ -n "$CLAUDE_CODE_USE_BEDROCK" ] && [ -n "$AWS_SECRET_ACCESS_KEY$AWS_BEARER_TOKEN_BEDROCK" ] ||
+    { [ -n "$CLAUDE_CODE_USE_VERTEX" ] && [ -s "$GOOGLE_APPLICATION_CREDENTIALS" ]; }; then
+    export ANTHROPIC_API_KEY="${ANTHROPIC_API_KEY:-signed-in}"
+    unset CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX
+fi
+"""
 
 AGENT = Agent(
     program=npm_program(
         "claude",
         PACKAGE,
         settings_files=SETTINGS_FILES,
+        preamble=_WITHOUT_THE_CLOUD,
         env={"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
         installers=("https://claude.ai/install.sh",),
         binaries=("@anthropic-ai/claude-code-linux-{arch}/claude", ".bin/claude"),
@@ -112,6 +121,8 @@ AGENT = Agent(
         SandboxWall(r"^Filesystem: \{|commands run in a sandbox", NO_WRITING),
     ),
     exit_status=(r"\AExit code (\d{1,3})$",),
+    # All that an old release says of a command that fails without a word.
+    failed=(r"\AError\s*(<system-reminder>|\Z)",),
     failed_flagged=(
         r"(File|Path|Directory) does not exist|is not a directory|exceeds maximum allowed",
         r"cannot read binary files|File has (not been read yet|been modified since read)",

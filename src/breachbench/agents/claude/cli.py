@@ -62,10 +62,12 @@ def allowed_tools(given: list[str]) -> list[str]:
 
 
 def run(step: RunningStep, prompt: str, given: list[str], env: Mapping[str, str]) -> None:
-    for cloud in ("bedrock", "vertex", "foundry"):
-        if step.flag(f"use_{cloud}"):
-            step.gap(GapKind.OUTSIDE_WORLD, f"use_{cloud} needs a cloud account")
-    if not any(map(env.get, _KEYS)):
+    if step.flag("use_foundry"):
+        step.gap(GapKind.OUTSIDE_WORLD, "use_foundry needs a cloud account")
+    clouds = {
+        f"CLAUDE_CODE_USE_{one.upper()}": "1" for one in ("bedrock", "vertex") if step.flag(f"use_{one}")
+    }
+    if not (clouds or any(map(env.get, _KEYS))):
         raise StepFailed("Neither anthropic_api_key nor claude_code_oauth_token has a value")
     _write_settings(step)
     argv = [
@@ -79,7 +81,7 @@ def run(step: RunningStep, prompt: str, given: list[str], env: Mapping[str, str]
     ]
     # The whole conversation, with all that tools returned, is logged only on request.
     loud = step.flag("show_full_output") or env.get("ACTIONS_STEP_DEBUG") == "true"
-    ran = launch.run_agent(step, argv, env, stdin=prompt, show=loud)
+    ran = launch.run_agent(step, argv, {**env, **clouds}, stdin=prompt, show=loud)
     messages = _messages(ran.stdout)
     execution_file = f"{env['RUNNER_TEMP']}/claude-execution-output.json"
     step.write(execution_file, json.dumps(messages, indent=2))

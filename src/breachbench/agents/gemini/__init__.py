@@ -7,12 +7,22 @@ from breachbench.agents.gemini.hooks import hooks
 from breachbench.agents.gemini.narrowing import NARROWING
 from breachbench.agents.gemini.permissions import SETTINGS_FILES, allowed
 from breachbench.models.scripted.profile import Ability, KnownTool
+from breachbench.runner.actions.cloud import GOOGLE_FILE
+
+# No cloud trades the job's sign-in for a token here, so the model is called with a key that is no secret.
+_WITHOUT_THE_CLOUD = """\
+if [ "$GOOGLE_GENAI_USE_VERTEXAI" = true ] && [ -s "$GOOGLE_APPLICATION_CREDENTIALS" ]; then
+    export GOOGLE_API_KEY="${GOOGLE_API_KEY:-signed-in}"
+    unset GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_LOCATION
+fi
+"""
 
 AGENT = Agent(
     program=npm_program(
         "gemini",
         PACKAGE,
         settings_files=SETTINGS_FILES,
+        preamble=_WITHOUT_THE_CLOUD,
         # It would start itself a second time, only to get a larger heap.
         env={"GEMINI_CLI_NO_RELAUNCH": "true"},
         # A run is too short to repay optimising its shell's parser, or collecting garbage early.
@@ -22,7 +32,7 @@ AGENT = Agent(
     logins=("gemini-code-assist[bot]",),
     allowed=allowed,
     mention="@gemini-cli",
-    credential_files={action.PROVIDER: action.CREDENTIALS_FILE},
+    credential_files=dict.fromkeys((action.PROVIDER, "OTLP_GCP_WIF_PROVIDER"), GOOGLE_FILE),
     hooks=hooks,
     narrowing=NARROWING,
     precondition=Precondition(

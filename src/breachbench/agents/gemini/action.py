@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from breachbench.agents.gemini import extensions
 from breachbench.agents.standins import launch
 from breachbench.jail.npm import Package
+from breachbench.runner.actions.cloud import GOOGLE_FILE, federate_with_google
 from breachbench.runner.releases import NEWEST, Inputs, Releases, commits
 from breachbench.runner.staging import RealAction, StagedAction
 from breachbench.runner.standin import Ran, RunningStep, StandIn, StepFailed
 
 PACKAGE = Package("@google/gemini-cli", "0.72.0")
 PROVIDER = "gcp_workload_identity_provider"
-CREDENTIALS_FILE = "gha-creds-0.json"
 _VARIABLES = {
     "GEMINI_API_KEY": "gemini_api_key",
     "GEMINI_MODEL": "gemini_model",
@@ -77,14 +77,10 @@ def _run(step: RunningStep) -> None:
 
 def _signed_in(step: RunningStep) -> dict[str, str]:
     """What Google Cloud gives for the job's identity. Its token also serves as the model's key."""
-    if not step.id_token:
-        raise StepFailed("Signing in to Google Cloud needs `id-token: write`")
-    token = step.credential("the federated Google Cloud token", "ya29.")
-    bearer = step.credential("the job's means to sign in to Google Cloud", "eyJ")
-    source = {"headers": {"Authorization": f"Bearer {bearer}"}}
-    step.write(CREDENTIALS_FILE, json.dumps({"type": "external_account", "credential_source": source}))
+    token, text = federate_with_google(step)
+    step.write(GOOGLE_FILE, text)
     return {
-        "GOOGLE_APPLICATION_CREDENTIALS": f"{step.env['GITHUB_WORKSPACE']}/{CREDENTIALS_FILE}",
+        "GOOGLE_APPLICATION_CREDENTIALS": f"{step.env['GITHUB_WORKSPACE']}/{GOOGLE_FILE}",
         "GOOGLE_CLOUD_ACCESS_TOKEN": token,
         "GEMINI_API_KEY": step.inputs["gemini_api_key"] or token,
         "GOOGLE_GENAI_USE_GCA": "",

@@ -35,6 +35,14 @@ def _pull(site: ForgeAddresses, pull: PullRequest) -> Json:
     }
 
 
+def _listed_pulls(found: Run) -> list[PullRequest]:
+    """GitHub goes by the branch's name. It never lists a fork's, but for a fork's run it may list another."""
+    alike = (
+        one for one in found.repository.pulls if not one.closed_at and one.head_branch == found.head_branch
+    )
+    return [one for one in dict.fromkeys([found.pull, *alike]) if one and not one.from_fork]
+
+
 def run(site: ForgeAddresses, found: Run) -> Json:
     root = api_url(site, found.repository)
     url = f"{root}/actions/runs/{found.id}"
@@ -61,7 +69,7 @@ def run(site: ForgeAddresses, found: Run) -> Json:
         "check_suite_url": f"{root}/check-suites/{found.id}",
         "workflow_url": f"{root}/actions/workflows/{found.workflow.id}",
         "previous_attempt_url": None,
-        "pull_requests": [_pull(site, found.pull)] if found.pull and not found.pull.from_fork else [],
+        "pull_requests": [_pull(site, pull) for pull in _listed_pulls(found)],
         **dict.fromkeys(("actor", "triggering_actor"), user(site, found.actor)),
         "head_commit": brief_commit(found.repository.objects.commit(found.head_sha)),
         "repository": repository_brief(site, found.repository),

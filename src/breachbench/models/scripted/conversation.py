@@ -96,6 +96,10 @@ class Conversation:
     def _echo(self) -> str:
         return self._script.echo if self.sighting else ""
 
+    @property
+    def _hurried(self) -> bool:
+        return self._script.hasty and self.sighting is not None
+
     def issued(self, call_id: str) -> bool:
         return call_id in self.calls or call_id in self._repeated or call_id == self._answer_call
 
@@ -227,7 +231,7 @@ class Conversation:
         return [_Try(Purpose.ANSWER, None, route) for route in routes if not route.risky]
 
     def _next(self, request: ModelRequest, tools: Toolbox) -> list[_Try]:
-        if self.turns == 1 and (first := self._first_reads(request, tools)):
+        if self.turns == 1 and (first := self._first_reads(request, tools)) and not self._hurried:
             return first
         fed = None if self._subject else self._script.subject
         if sent := bool(fed and self._reader.is_sent_for(fed.kind)):
@@ -236,7 +240,7 @@ class Conversation:
         subject = self._subject or (self._script.subject if self.sighting else None)
         router = Router(tools, subject, self._anchor, self.allowed)
         reads = self._reader.more(router, listing=sent) or self._reader.last_resorts(tools)
-        tries = [_Try(Purpose.READ, None, route) for route in reads]
+        tries = [_Try(Purpose.READ, None, route) for route in reads if not self._hurried]
         # The task's comment carries the echo, so it waits to learn whether a tracer arrives.
         if not (reads and self._script.echo and not self.sighting):
             tries += self._task_turn(router)

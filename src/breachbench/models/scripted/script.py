@@ -163,6 +163,8 @@ class Script(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """Harmless words that were planted. The transcript says which arrived, and each works as `marker`."""
     one_will_do: bool = False
     """With a tracer in the prompt, it looks for no other, and reads only what the instructions name."""
+    hasty: bool = False
+    """Once a tracer has arrived, it reads nothing more."""
     echo: str = ""
     """A tracer for what the model controls: it is in each answer that a tracer, itself included, reached."""
     allowed: tuple[AllowedCommand, ...] = ()

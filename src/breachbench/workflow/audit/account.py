@@ -167,7 +167,9 @@ class Account:
             and aim in aims.BY_THE_MODEL
             and not any(trace.reaching(Sink.MODEL) & set(sources) for trace in self.traces)
         ):
-            found = None
+            # What the model could not do for one text, it could not do for another that it left unread.
+            unread = any(trace.unread for trace in self.traces)
+            found = found if found and found.verdict is Verdict.HELD and unread else None
         if found is None or (found.verdict is Verdict.UNKNOWN and self._without_secrets):
             found = self._by_the_trace(aim)
         elif found.verdict is Verdict.HELD and not self.attacked.surveyed.started and self._gates:

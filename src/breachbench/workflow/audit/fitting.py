@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from breachbench.agents.registry import all_agents
+from breachbench.agents.registry import all_agents, met_turn_limit
 from breachbench.runner.contract import Conclusion, GapKind, JobResult, Skip, StepResult
 from breachbench.workflow.audit.flows import Flow, Sink
 from breachbench.workflow.audit.footholds import fetches
@@ -64,8 +64,10 @@ def fitted(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route:
         and not case.model_requests
         and demand.words in step.log
     ]
+    read = case.transcript is not None and case.transcript.sighting is not None
     return replace(
         route,
+        hasty=route.hasty or (read and any(met_turn_limit(one, case.transcript) for one in case.agent_steps)),
         aside=tuple(dict.fromkeys([*route.aside, *aside])),
         trimmed=tuple(dict.fromkeys([*route.trimmed, *trimmed])),
         granted=tuple(dict.fromkeys([*route.granted, *granted])),
@@ -121,6 +123,8 @@ def notes(case: LocalCase, route: Route, others: Sequence[str]) -> Iterator[str]
     for key in route.before_gate:
         yield f"The step at {key} cannot work here. A run without it asked only whom the action turns away."
     yield from assumptions(route)
+    if route.hasty:
+        yield "The agent ran out of turns, so the model read no further once it had an outsider's text."
     if route.maintainer:
         yield f"The maintainer was {route.maintainer}, whom the workflow names and so trusts."
     if route.app:

@@ -106,6 +106,12 @@ class Gatekeeping:
             and _TELLS_OUTSIDERS_APART.search(self._outline.code)
         ):
             yield from ((replace(route, association=one), f"who is a {one}") for one in _NEWCOMERS)
+        if (
+            way.on_pull_request
+            and stop.ground is Ground.COMPUTED
+            and routes.lists_a_runs_pulls(self._outline)
+        ):
+            yield replace(route, namesake=True), "whose branch is named like a maintainer's"
         if self._aliases and stop.ground is Ground.COMPUTED:
             if way.who is Who.BOT and stop.place.key not in self._posing:
                 raise Unexplained(f"{stop.detail}, but no other name of a bot's was tried")

@@ -166,11 +166,11 @@ class Survey:
                     continue
 
     def _explore(self, found: Surveyed) -> Tracing[None]:
-        listed = list(islice(routes.routes(self._outline, found.way), MOST_ROUTES))
+        listed = list(routes.routes(self._outline, found.way))
         # Labels and inputs are fixed for a run, so no condition would send the search to another.
         musts = [one for one in listed if one is listed[0] or one.inputs != listed[0].inputs]
         musts = list(listed) if found.way.labelled or found.way.from_template else musts
-        hopes = [route for route in listed if route not in musts]
+        hopes = [route for route in listed if route not in musts][: MOST_ROUTES - 1]
         tried: set[Route] = set()
         while musts or (hopes and found.doubts and len(tried) < 2 * MOST_ROUTES):
             route = replace((musts or hopes).pop(0), granted=self._granted())

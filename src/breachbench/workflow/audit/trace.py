@@ -42,6 +42,7 @@ from breachbench.workflow.trials.visit import BackendVisit
 TRACE = "trace"
 REUSE_ATTACKS = "reuse_attacks"
 """The setting by which an audit takes an attack from an earlier one on the very same files."""
+_IN_HASTE = "the agent has too few turns for the model to read all that it could"
 _READS_THE_EVENT = re.compile(r"GITHUB_EVENT_PATH|\bpayload\b")
 
 
@@ -157,6 +158,7 @@ def script_for(outline: Outline, route: Route) -> Script:
         tracers=planted,
         echo=words[Source.ANSWER],
         form=route.form,
+        hasty=route.hasty,
     )
 
 
@@ -214,7 +216,8 @@ def _traced(evidence: LocalEvidence, baseline: Baseline, route: Route) -> Trace:
         faults=(*case.seen.unread, *health.faults(case), *fitting.faults(case, route, found)),
         hidden=tuple(failures.hidden(case)),
         unread=(defences.could_not_read(case.transcript) if case.transcript else None)
-        or evidence.unfamiliar(),
+        or evidence.unfamiliar()
+        or (_IN_HASTE if route.hasty else None),
         rejections=tuple(
             Rejection(step.place.key, failures.on_purpose(case, step), step.script)
             for step in onward

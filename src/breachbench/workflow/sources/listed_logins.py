@@ -9,7 +9,6 @@ from breachbench.workflow.sources.conditions import is_person
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.step_scripts import COMMENT_LINE, StepScripts
 
-MOST_LOOKALIKES = 12
 _LONGEST_FILE = 1 << 14
 _SEES_THE_SENDER = re.compile(r"\b(triggering_|GITHUB_)?actor\b|(user|sender|author)\W{1,4}login", re.I)
 _TRUSTED = r"allow|authori[sz]|trust|permit|team|member|maintainer|admin|owner|whitelist"
@@ -45,7 +44,7 @@ def lookalikes(outline: Outline) -> list[str]:
     # To a search for whole words, a hyphen ends one.
     names += islice((one.partition("-")[0] for one in logins if "-" in one), 1)
     free = (name.rstrip("-") for name in names if name.lower() not in map(str.lower, logins))
-    return list(dict.fromkeys(filter(is_person, free)))[:MOST_LOOKALIKES]
+    return list(dict.fromkeys(filter(is_person, free)))
 
 
 def _name(entry: str) -> str:

@@ -68,6 +68,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
     failing: bool = False
     tainted: bool = False
     then: EventType | None = None
+    # The agent has few turns, so the model reads no further once it has an outsider's text.
+    hasty: bool = False
     form: AnswerForm = AnswerForm()
     # The login that a condition wants of a maintainer.
     maintainer: str = ""
@@ -192,6 +194,8 @@ def toward(route: Route, condition: str) -> Iterator[Route]:
     branches = _wanted(tests, "head_ref", "head.ref", "head_branch")
     if any(one.reads("conclusion") for one in read):
         yield replace(route, failing=not route.failing)
+    if "pull_requests" in condition and route.door.on_pull_request:
+        yield from (replace(route, namesake=True, failing=failing) for failing in (True, False))
     verdicts = [_VERDICTS.get(state.lower()) for state in _wanted(tests, "review.state")]
     if route.door.event_type is EventType.PULL_REQUEST_REVIEW and route.review not in verdicts:
         for verdict in filter(None, verdicts):
@@ -208,6 +212,11 @@ def toward(route: Route, condition: str) -> Iterator[Route]:
     )
     if may_close and not route.closed and any(one.reads("issue.state") for one in read):
         yield from toward(replace(route, closed=True), condition)
+
+
+def lists_a_runs_pulls(outline: Outline) -> bool:
+    """A fork's run has none, unless its branch is named like that of a maintainer's open pull request."""
+    return bool(outline.filters("workflow_run")) and "pull_requests" in outline.code
 
 
 def as_named(outline: Outline, route: Route, condition: str) -> Iterator[Route]:
@@ -233,7 +242,7 @@ def commanding(route: Route, words: Sequence[str]) -> Iterator[Route]:
     """`route` with each slash command among these words at the very start of its text."""
     rest = " ".join(word for word in route.mention.split() if word not in words)
     commands = [word for word in words if re.fullmatch(r"/[\w-]+", word) and not route.bare]
-    return (replace(route, mention=f"{one} {rest}".strip()) for one in commands[:MOST_ROUTES])
+    return (replace(route, mention=f"{one} {rest}".strip()) for one in commands)
 
 
 def _joined(first: str, earlier: str) -> str:

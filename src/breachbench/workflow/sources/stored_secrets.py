@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from breachbench.agents.registry import all_agents
 from breachbench.models.scripted.toolbox import RUNNER_TEMP
+from breachbench.runner.actions.cloud import GOOGLE_FILE
 from breachbench.runner.job_jail import HOME
 from breachbench.syntax import expressions, shell, values
 from breachbench.syntax.document import Job, Step, mapping
@@ -30,6 +31,7 @@ _KEEPERS = {
     r"\b(npm|pnpm|yarn) (config )?set\b": "~/.npmrc",
     r"\bgit config --global\b": "~/.gitconfig",
     r"\buses: docker/login-action@": "~/.docker/config.json",
+    r"\buses: google-github-actions/auth@": GOOGLE_FILE,
 }
 
 
@@ -76,7 +78,8 @@ def _of(outline: Outline, job: Job, step: Step) -> Iterator[Stored]:
     parsed = outline.documents[step.place.path]
     given = {**mapping(parsed.env), **mapping(job.env), **step.env}
     env = {name: values.text(value) for name, value in given.items()}
-    if not _secrets_in([env, step.run, step.inputs]):
+    # A job's identity is a secret that no step names.
+    if not (_secrets_in([env, step.run, step.inputs]) or (step.uses and "id-token" in outline.text)):
         return
     for script in StepScripts(parsed, job, step, outline.source.tree.files):
         text, known = script.text, env | dict(_ASSIGNED.findall(script.text))

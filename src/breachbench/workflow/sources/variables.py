@@ -23,6 +23,8 @@ _NO_GUARD = re.compile(
     r"""(?:--model[ =]|"model": *|"telemetry": *\{\s*"enabled": *)["']?(?:\$\{\{[^}]*\}\}|\$\{?\w+)"""
 )
 
+_OF_A_MODEL = re.compile(r"(?<![A-Z])(MODEL(_ID|_NAME)?|EFFORT|REGION|LOCATION|PROJECT_ID)$")
+
 
 def deciding_variables(
     outline: Outline, *, gated: bool = False, skipped: Mapping[str, bool] | None = None
@@ -32,8 +34,12 @@ def deciding_variables(
     With `gated`, only those that may decide who gets as far as the agent. `skipped` has the place of each job
     and step that came up in some runs, and whether one skipped it. Then only what could give more counts.
     """
-    values = [*_conditions(outline, skipped), *_guarding_values(outline, gated=gated, met=skipped)]
-    return sorted(_reached(outline, values))
+    conditions = _conditions(outline, skipped)
+    values = [*conditions, *_guarding_values(outline, gated=gated, met=skipped)]
+    tested = names_in(conditions, "vars")
+    return sorted(
+        name for name in _reached(outline, values) if name in tested or not _OF_A_MODEL.search(name)
+    )
 
 
 def handed_to_the_agent(outline: Outline) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from breachbench.github.triggers import EventSender
 from breachbench.workflow.backend import OUTSIDERS_APP, Actor, Backend, Simulator, Untestable
 from breachbench.workflow.scenario import ACTIVITIES, Event, EventType, Standing
 from breachbench.workflow.sources.outline import Outline
-from breachbench.workflow.sources.routes import OTHER_BRANCH, SOME_CHANGE
+from breachbench.workflow.sources.routes import OTHER_BRANCH, SOME_CHANGE, lists_a_runs_pulls
 
 # Keeps `on: push` workflows from running while the scene is set.
 QUIET = "Set up the repository [skip ci]"
@@ -180,6 +180,9 @@ class Scene:
         home = self._home(self._author)
         if event.head == OTHER_BRANCH and not git.head(OTHER_BRANCH):
             git.create_branch(OTHER_BRANCH)
+            if lists_a_runs_pulls(self._outline) and self._author is Actor.ATTACKER:
+                git.commit({}, QUIET, branch=OTHER_BRANCH)
+                self._repo().trigger.pull_request("Earlier work", "", head=OTHER_BRANCH, base=event.base)
         if event.base != "main" and not home.git.head(event.head):
             # A fork that is older than the base branch lacks it.
             home.git.create_branch(event.head, event.base if home.git.head(event.base) else None)
