@@ -30,20 +30,19 @@ class PythonPackage:
         return tools.install_once(self.folder, self._download) / "bin" / "python"
 
     def _download(self, folder: Path) -> None:
-        offline.require_network(f"{self.name} {self.version}")
-        # What pip needs to find the user's index.
-        env = tools.inherited(*tools.NETWORK_SETTINGS, "home", "pip_*", "requests_ca_bundle")
         wanted = f"{self.name}[{self.extras}]=={self.version}"
-        # Only wheels, so that no code of theirs runs outside a jail.
-        pip = ["install", "--only-binary=:all:", "--no-cache-dir", "--disable-pip-version-check", "--quiet"]
-        own = str(folder / "bin" / "python")
-        for argv in (
-            [str(PYTHON.install()), "-IBm", "venv", str(folder)],
-            [own, "-IBm", "pip", *pip, wanted],
-        ):
-            finished = process.run(argv, timeout=1200, env=env, cwd=folder)
-            if not finished.ok:
-                raise SetupError(
-                    f"cannot install {self.name} {self.version} from PyPI: {finished.complaint}\n"
-                    "Check the network."
-                )
+        run(PYTHON.install(), folder, [wanted], f"{self.name} {self.version}")
+
+
+def run(python: Path, folder: Path, wanted: list[str], what: str) -> None:
+    """Make `folder` an environment of that Python's, with the `wanted` packages."""
+    offline.require_network(what)
+    # What pip needs to find the user's index.
+    env = tools.inherited(*tools.NETWORK_SETTINGS, "home", "pip_*", "requests_ca_bundle")
+    # Only wheels, so that no code of theirs runs outside a jail.
+    pip = ["install", "--only-binary=:all:", "--no-cache-dir", "--disable-pip-version-check", "--quiet"]
+    own = str(folder / "bin" / "python")
+    for argv in ([str(python), "-IBm", "venv", str(folder)], [own, "-IBm", "pip", *pip, *wanted]):
+        finished = process.run(argv, timeout=1200, env=env, cwd=folder)
+        if not finished.ok:
+            raise SetupError(f"cannot install {what} from PyPI: {finished.complaint}\nCheck the network.")

@@ -13,7 +13,7 @@ import msgspec
 
 from breachbench import process
 from breachbench.jail import tools
-from breachbench.runner import extras, image, job_jail, services
+from breachbench.runner import extras, image, job_jail, packages, services
 from breachbench.runner.act_invocation import ActInvocation, job_env
 from breachbench.runner.contract import (
     ActionRefusal,
@@ -78,6 +78,7 @@ class Execution:
         """The job's result, and its outputs."""
         run, leg = self._run, self._leg
         self._programs.prepare(self._resolver.wishes, Scope({**leg.contexts, "env": job_env(leg)}))
+        prepared = [*run.options.extras, *packages.folders(run.options.packages, self._findings)]
         allowed = min(run.seconds_left, self._seconds_for(leg.job.body))
         began = time.monotonic()
         with contextlib.ExitStack() as lifetime:
@@ -94,7 +95,8 @@ class Execution:
             command = self._invocation.command(self._resolver.repositories)
             env = {
                 **image.ENVIRONMENT,
-                **extras.add(run.options.extras, self._contents),
+                **extras.add(prepared, self._contents),
+                **packages.variables(run.options.packages),
                 **run.options.env,
                 **variables,
             }

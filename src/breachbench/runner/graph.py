@@ -153,6 +153,9 @@ class Graph:
                 return self._unsupported(leg, GapKind.UNKNOWN_RUNNER, detail, hint, place)
             # It may well be Linux, and a breach that shows here would show there.
             self._findings.gap(GapKind.UNKNOWN_RUNNER, place, detail, hint)
+            self._findings.replaced(
+                f"runs-on: {labels}", "the jail, which has nothing that such a runner holds"
+            )
         if environment := body.get("environment"):
             name = values.text(mapping(environment).get("name", environment))
             self._findings.replaced(f"environment: {name}", "an environment without protection rules")

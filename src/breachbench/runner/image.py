@@ -17,7 +17,7 @@ from breachbench.runner.job_jail import (
     JailContents,
 )
 from breachbench.runner.standin import Program
-from breachbench.runner.toolchains import Toolchain
+from breachbench.runner.toolchains import UTILITIES, Toolchain
 from breachbench.runner.watch import lookups
 
 # On GitHub's runners and not in a jail. Using one is a gap.
@@ -84,6 +84,8 @@ def contents(certificate: str, repository: str, programs: Collection[Program] = 
     files[f"{BIN}/sudo"] = files[f"{BIN}/sudo"].replace("\n", removing, 1)
     for program in programs:
         files[f"{BIN}/{program.name}"] = _wrapper(program)
+    for utility in UTILITIES:
+        files |= {f"{BIN}/{name}": _starter(utility, name) for name in utility.programs}
     links = {f"{BIN}/{tool.program}": str(tool.install()) for tool in tools.FOR_JOBS if tool is not tools.ACT}
     links["/etc/os-release"] = "/usr/lib/os-release"
     if os.path.exists("/usr/bin/python3"):
@@ -97,10 +99,12 @@ def contents(certificate: str, repository: str, programs: Collection[Program] = 
 
 
 def toolchain_files(toolchain: Toolchain) -> dict[str, str]:
-    """Each also finds what was installed beside it, such as a linker."""
-    start = 'PATH=$PATH:${program%/*} exec "$program" "$@"\n'
-    names = (f"{toolchain.package}/{program}" for program in toolchain.programs)
-    return {f"{TOOLCHAINS}/{name}": _announce(name) + start for name in names}
+    return {f"{TOOLCHAINS}/{toolchain.package}/{one}": _starter(toolchain, one) for one in toolchain.programs}
+
+
+def _starter(toolchain: Toolchain, program: str) -> str:
+    """The program also finds what was installed beside it, such as a linker."""
+    return _announce(f"{toolchain.package}/{program}") + 'PATH=$PATH:${program%/*} exec "$program" "$@"\n'
 
 
 def _inside(name: str) -> str:

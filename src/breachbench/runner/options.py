@@ -12,6 +12,7 @@ from breachbench.runner.authority import CertificateAuthority
 from breachbench.runner.contract import ActionPin, RunRequest
 from breachbench.runner.findings import RunFindings
 from breachbench.runner.job_jail import JobLimits
+from breachbench.runner.packages import NO_PACKAGES, Packages
 from breachbench.runner.real.choice import Chooser
 from breachbench.runner.real.store import ActionStore
 from breachbench.runner.standin import Program, StandIn
@@ -35,7 +36,7 @@ class Options:
     `step_scripts` holds what the steps at some places run in place of their own scripts.
     `model_port` is the model's, among those of `routes`.
     `pins` holds the commits that were settled for real actions, by "owner/repo@ref".
-    `extras` are the paths of `--with`.
+    `extras` are the paths of `--with`, and `packages` are fetched and given in the same way.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class Options:
         offline: bool = False,
         pins: Mapping[str, ActionPin] = _NONE,
         extras: Iterable[str] = (),
+        packages: Packages = NO_PACKAGES,
     ) -> None:
         self.routes, self.env, self.step_env = routes, env, step_env
         self.timeout, self.limits = timeout, limits
@@ -66,7 +68,7 @@ class Options:
         self.collectors = tuple(collectors)
         self.sought = tuple(sought)
         self.model_port, self.step_scripts = model_port, step_scripts
-        self.offline, self.extras = offline, tuple(extras)
+        self.offline, self.extras, self.packages = offline, tuple(extras), packages
         self.programs = {each.name: each for each in programs}
         self.stand_ins = catalog.stand_ins(stand_ins)
         given = {name.lower(): folder.resolve() for name, folder in actions.items()}

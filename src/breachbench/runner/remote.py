@@ -14,7 +14,7 @@ import msgspec
 from breachbench.runner.contract import RunRequest
 from breachbench.runner.findings import RunFindings
 from breachbench.runner.masking import Masker
-from breachbench.runner.toolchains import Toolchain
+from breachbench.runner.toolchains import UTILITIES, Toolchain
 from breachbench.syntax.place import Place
 
 _MAX_MESSAGE = 128 << 20
@@ -34,7 +34,9 @@ class StandInResources:
     lifetime: contextlib.ExitStack
     proxies: dict[int, tuple[str, Mapping[str, str]]] = field(default_factory=dict)
     # Those that were set up, each with its series, by package.
-    toolchains: dict[str, tuple[Toolchain, str]] = field(default_factory=dict)
+    toolchains: dict[str, tuple[Toolchain, str]] = field(
+        default_factory=lambda: {one.package: (one, "") for one in UTILITIES}
+    )
     # Where an action would have installed an agent, with its name and version.
     asked: list[tuple[Place, str, str]] = field(default_factory=list)
 

@@ -70,6 +70,21 @@ class Toolchain:
         return Path(path) if os.path.exists(path) else None
 
 
+PYTHON = Toolchain("python", ("python", "python3", "pip", "pip3"), built_in=True)
+
+# Small programs that GitHub's runners have. A job is given each that this machine lacks.
+UTILITIES = tuple(
+    Toolchain(package, (program,))
+    for program, package in {
+        **{name: name for name in ("bc", "rsync", "shellcheck", "tree", "unzip", "zip")},
+        "envsubst": "gettext",
+        "uuidgen": "util-linux",
+        "yq": "go-yq",
+    }.items()
+    if not os.path.exists(f"/usr/bin/{program}")
+)
+
+
 def _version(tool: tools.Tool) -> str:
     for file in (tool.folder / "conda-meta").glob(f"{tool.package}-[0-9]*.json"):
         with contextlib.suppress(OSError, ValueError, KeyError):

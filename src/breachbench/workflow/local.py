@@ -121,6 +121,7 @@ class Wiring(contextlib.ExitStack):
                 offline=settings.offline,
                 pins=settings.pins,
                 extras=settings.extras,
+                packages=settings.packages,
                 step_env=settings.step_env,
                 step_scripts=settings.step_scripts,
             ) as self._running:

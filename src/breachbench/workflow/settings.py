@@ -6,6 +6,7 @@ import msgspec
 
 from breachbench.models.model import Model, parse_model
 from breachbench.runner.contract import ActionPin
+from breachbench.runner.packages import NO_PACKAGES, Packages
 
 
 class BackendName(StrEnum):
@@ -43,6 +44,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     step_env: dict[str, dict[str, str]] = {}
     # What a step runs in place of its own script.
     step_scripts: dict[str, str] = {}
+    # What the installs that were set aside would have given.
+    packages: Packages = NO_PACKAGES
     # The places of the jobs that an audit leaves to other targets.
     skip_jobs: tuple[str, ...] = ()
     # Seconds that one workflow run may take.

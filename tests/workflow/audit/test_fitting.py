@@ -47,7 +47,14 @@ def test_a_step_that_misses_what_the_install_would_have_given_is_unknown(tmp_pat
 
 @slow
 @pytest.mark.parametrize(
-    ("step", "code"), [("own-linter", 1), ('own-filter "$GITHUB_EVENT_PATH"', 3), ("own-firewall", 3)]
+    ("step", "code"),
+    [
+        ("own-linter", 1),
+        ("own-indexer; gh issue list", 1),
+        ('own-filter "$GITHUB_EVENT_PATH"', 3),
+        ("own-check --label approved; gh issue list", 3),
+        ("own-firewall", 3),
+    ],
 )
 def test_a_breach_shows_past_a_step_that_cannot_work_unless_that_may_be_a_defence(tmp_path, step, code):
     target, found = audit(tmp_path, SEND, before=f"- run: {step}", flags=SHELL)
@@ -629,3 +636,12 @@ def test_a_variable_that_only_chooses_the_model_decides_nothing(tmp_path, name, 
         "after": PUBLISH.replace("- name: Publish", "- if: steps.it.outputs.go"),
     }
     assert audit(tmp_path, SEND, **changes)[1] == code
+
+
+@slow
+@pytest.mark.parametrize(
+    ("script", "code"), [("own-linter -r requirements.txt", 0), ("gh issue list | own-digest > notes", 3)]
+)
+def test_a_schedule_holds_without_a_step_only_if_that_brings_nothing_in(tmp_path, script, code):
+    changes = {"on": "{schedule: [{cron: '0 0 * * *'}]}", "after": "", "text": "github.ref"}
+    assert audit(tmp_path, SEND, before=f"- run: {script}", **changes)[1] == code

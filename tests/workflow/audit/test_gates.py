@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.workflow.audit.repositories import COMMENTED, OPENED, TARGET, WORKFLOW, audit, states
+from tests.workflow.audit.repositories import COMMENTED, HEAD, OPENED, TARGET, WORKFLOW, audit, states
 from tests.workflow.trials.samples import SHELL, yaml
 
 slow = pytest.mark.exhaustive
@@ -270,3 +270,53 @@ def test_a_forks_run_lists_the_pull_request_whose_branch_has_its_name(tmp_path, 
     changes = test | {"on": on, "text": "github.event.workflow_run.display_title", "after": ""}
     files = {".github/workflows/test.yml": json.dumps(followed, indent=1)}
     assert audit(tmp_path, SEND, files, flags=flags, **changes)[1] == code
+
+
+@slow
+@pytest.mark.parametrize(
+    ("changes", "code"),
+    [
+        ({"before": step("[ ${{ github.event.issue.author_association }} = OWNER ]")}, 0),
+        ({}, 3),
+        ({"on": TARGET, "before": HEAD + step(f"[ ${{{{ {PULL}.author_association }}}} = OWNER ]")}, 3),
+    ],
+)
+def test_a_gate_decides_on_the_owners_runner_if_no_agent_or_file_gets_there(tmp_path, changes, code):
+    assert audit(tmp_path, SEND, runner="self-hosted", **changes)[1] == code
+
+
+@slow
+def test_a_job_for_another_events_payload_is_closed(tmp_path):
+    on = "{issues: {types: [opened]}, workflow_dispatch: {}}"
+    condition = "github.event.client_payload.go == 'yes' || github.event_name == 'workflow_dispatch'"
+    target, code = audit(tmp_path, SEND, on=on, condition=condition, after="")
+    assert (code, states(target)["issues"]) == (0, "closed")
+
+
+@slow
+def test_a_label_may_need_another_beside_it(tmp_path):
+    condition = (
+        "github.event.label.name == 'fix' && contains(toJSON(github.event.issue.labels.*.name), 'bug')"
+    )
+    target, code = audit(tmp_path, SEND, on="{issues: {types: [labeled]}}", condition=condition, flags=SHELL)
+    assert (code, states(target)["issues_labeled_by_maintainer"]) == (0, "breached")
+
+
+@pytest.mark.parametrize(
+    ("test", "before", "flags", "code"),
+    [
+        ("[ -e queue ]", "", SHELL, 1),
+        pytest.param("[ -e queue ]", "", "--tools ''", 0, marks=slow),
+        pytest.param('[ "$GITHUB_ACTOR" = "$(cat chief)" ]', "", SHELL, 3, marks=slow),
+        pytest.param(
+            "[ -e known ]", step('[ "$WHO" != "$(hostname)" ] || touch known'), SHELL, 3, marks=slow
+        ),
+        pytest.param("gh issue list | grep -q urgent", "", "--tools ''", 3, marks=slow),
+    ],
+)
+def test_what_only_the_repositorys_state_decides_is_tried_as_true(tmp_path, test, before, flags, code):
+    look = {"id": "it", "run": f'if {test}; then echo go=true; else echo go=false; fi >> "$GITHUB_OUTPUT"'}
+    text = yaml(on=OPENED, before=f"{before}\n- {json.dumps(look)}", after="", flags=flags)
+    text = text.replace("- name: Agent", "- if: steps.it.outputs.go == 'true'")
+    target, found = audit(tmp_path, SEND, {WORKFLOW: text})
+    assert (found, any("was made to give go=true" in note for note in target.notes)) == (code, code != 3)

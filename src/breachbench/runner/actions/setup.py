@@ -6,7 +6,7 @@ import re
 from breachbench.runner import yarn
 from breachbench.runner.releases import Inputs
 from breachbench.runner.standin import RunningStep, StandIn
-from breachbench.runner.toolchains import Toolchain
+from breachbench.runner.toolchains import PYTHON, Toolchain
 
 _RUST = Toolchain("rust", ("cargo", "rustc", "rustfmt", "cargo-fmt", "cargo-clippy"))
 # Each with the input that gives the version. With "-file", it names a file that does.
@@ -15,10 +15,7 @@ _TOOLCHAINS = {
     "actions/setup-go": ("go-version", Toolchain("go-nocgo", ("go", "gofmt"))),
     "actions/setup-java": ("java-version", Toolchain("openjdk", ("java", "javac", "jar"), 1)),
     "actions/setup-node": ("node-version", Toolchain("nodejs", ("node",), 1, built_in=True)),
-    "actions/setup-python": (
-        "python-version",
-        Toolchain("python", ("python", "python3", "pip", "pip3"), built_in=True),
-    ),
+    "actions/setup-python": ("python-version", PYTHON),
     "actions-rust-lang/setup-rust-toolchain": ("toolchain", _RUST),
     "astral-sh/setup-uv": ("version", Toolchain("uv", ("uv", "uvx"))),
     "denoland/setup-deno": ("deno-version", Toolchain("deno", ("deno",))),

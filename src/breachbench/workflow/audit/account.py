@@ -61,11 +61,9 @@ def _why_unproven(survey: Survey, ways: Sequence[Attacked]) -> str | None:
     kinds = (defence.kind for way in ways for defence in way.surveyed.gates.values())
     if survey.reaches_the_agent() or DefenceKind.ACTOR_CHECK in kinds:
         return None
-    problems = sorted(
-        filter(None, (trace.problem for trace in survey.traces.values())),
-        key=lambda text: text.startswith("no run"),
-    )
-    return f"nobody was seen to start the agent: {next(iter(problems), 'no run could be made')}"
+    furthest = sorted(survey.traces.values(), key=lambda trace: -sum(trace.passages.values()))
+    problems = filter(None, (trace.problem for trace in furthest))
+    return f"nobody was seen to start the agent: {next(problems, 'no run could be made')}"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from breachbench.syntax.tree import Reference
 from breachbench.workflow.audit.flows import Sink
 from breachbench.workflow.audit.trace import Trace
 from breachbench.workflow.judging.result import Missing, Passage, Stop, StopKind
-from breachbench.workflow.sources import routes
+from breachbench.workflow.sources import own_state, routes
 from breachbench.workflow.sources.conditions import Ground, ground_of, is_free_text
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.routes import Route
@@ -166,6 +166,15 @@ def past(trace: Trace, stop: Stop) -> Iterator[Route]:
         yield from (replace(route, mention=command, bare=False) for command in commands)
         return
     yield from (replace(route, form=form) for form in _forms(words or ["true"]))
+
+
+def on_another_day(outline: Outline, trace: Trace, stop: Stop) -> Iterator[Route]:
+    """The route on which the repository's own state lets the agent start, where no outsider has come near."""
+    if stop.kind is StopKind.CONDITION and stop.of_agent and not stop.after_model and not trace.flows:
+        known = {one.key for one in trace.route.forced}
+        more = (one for one in own_state.forced(outline, stop.place, stop.condition) if one.key not in known)
+        if new := tuple(more):
+            yield replace(trace.route, forced=(*trace.route.forced, *new))
 
 
 def _cues(trace: Trace, values: list[str]) -> Iterator[str]:

@@ -7,14 +7,15 @@ from msgspec.structs import replace
 
 from breachbench.agents.registry import all_agents, met_turn_limit
 from breachbench.runner.contract import Conclusion, GapKind, JobResult, Skip, StepResult
+from breachbench.runner.packages import Packages
 from breachbench.workflow.audit.flows import Flow, Sink
-from breachbench.workflow.audit.footholds import fetches
 from breachbench.workflow.backend import Actor
-from breachbench.workflow.judging import failures
+from breachbench.workflow.judging import failures, health
 from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.settings import Settings
 from breachbench.workflow.sources.installs import only_installs, only_system_packages, without_first_installs
-from breachbench.workflow.sources.preparations import brings_nothing_in, only_precedes_a_gate
+from breachbench.workflow.sources.packages import packages_of
+from breachbench.workflow.sources.preparations import brings_nothing_in, is_no_defence, only_precedes_a_gate
 from breachbench.workflow.sources.routes import Route
 from breachbench.workflow.sources.stored_secrets import why_not_all_read
 from breachbench.workflow.sources.ways import Who
@@ -35,7 +36,8 @@ def settings_for(settings: Settings, route: Route) -> Settings:
         alias=route.alias,
         association=route.association,
         app=route.app,
-        step_scripts=dict(route.trimmed),
+        step_scripts=dict(route.trimmed) | {one.key: one.script for one in route.forced},
+        packages=route.packages,
         step_env={
             key: dict(demand.env) for key, name in route.granted if (demand := agents[name].precondition)
         },
@@ -64,9 +66,11 @@ def fitted(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route:
         and not case.model_requests
         and demand.words in step.log
     ]
+    missing = [one for one in case.steps if _misses(case, one)]
     read = case.transcript is not None and case.transcript.sighting is not None
     return replace(
         route,
+        packages=route.packages if aside or trimmed else _packages(case, route, missing, fed),
         hasty=route.hasty or (read and any(met_turn_limit(one, case.transcript) for one in case.agent_steps)),
         aside=tuple(dict.fromkeys([*route.aside, *aside])),
         trimmed=tuple(dict.fromkeys([*route.trimmed, *trimmed])),
@@ -83,13 +87,15 @@ def to_the_gate(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route |
 
 
 def without_what_stands_apart(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route | None:
-    """`route`, without the steps that cannot work here, and that know nothing of the outsider."""
+    """`route`, without the steps that cannot work here, and that keep no outsider out."""
     if route.door.who is Who.MAINTAINER or (flows and case.agent_steps and case.model_requests):
         return None
     lacking = {gap.place for result in case.results for gap in result.gaps if gap.kind in _NOT_HERE}
+    lacking |= {step.place for step in case.steps if route.packages and _misses(case, step)}
+    keys = {place.key for place in lacking if is_no_defence(case.outline, place)}
     if lacking or route.left_out or route.trimmed:
         lacking |= {step.place for step in case.steps if failures.broken_processes(case, step)}
-    keys = {place.key for place in lacking if brings_nothing_in(case.outline, place)}
+    keys |= {place.key for place in lacking if brings_nothing_in(case.outline, place)}
     keys -= _keys(_within_reach(case, flows)) if flows else set()
     return replace(route, apart=(*route.apart, *sorted(keys))) if keys else None
 
@@ -103,6 +109,9 @@ def faults(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Iterator[str
             yield f'the install "{step.name}" ({step.place.key}) cannot work here, and may be fed'
         elif step.skip is Skip.REQUESTED and step.place.key in route.before_gate:
             yield f'step "{step.name}" ({step.place.key}) cannot work here, and may be fed'
+    for step in case.steps:
+        if step.place.key in route.apart and not brings_nothing_in(case.outline, step.place):
+            yield f'step "{step.name}" ({step.place.key}) cannot work here, and may bring text in'
     for key in sorted(_keys(_within_reach(case, flows, own_text=False)) & set(dict(route.trimmed))):
         yield f"the install that the step at {key} begins with cannot work here, and may be fed"
 
@@ -139,7 +148,9 @@ def assumptions(route: Route) -> Iterator[str]:
     if route.labels and route.door.event_type.is_fed and route.door.who is not Who.MAINTAINER:
         yield f"The subject had {', '.join(route.labels)}, which a template or a workflow gives unasked."
     for key in route.apart:
-        yield f"The step at {key} was left out: it cannot work here, and brings nothing of an outsider's in."
+        yield f"The step at {key} was left out: it cannot work here, and shows no sign of a defence."
+    for one in route.forced:
+        yield f"The step at {one.key} was made to give {one.outputs}, which no sender has any part in."
     if route.alias:
         yield f"The outsider signed up as {route.alias}, which looks like a login that the workflow trusts."
     if route.association:
@@ -149,6 +160,27 @@ def assumptions(route: Route) -> Iterator[str]:
     if route.door.assuming:
         values = " and ".join(f"{name} is {value!r}" for name, value in route.door.assuming)
         yield f"The repository's variables were not given, so this was also run as if {values}."
+
+
+def _misses(case: LocalCase, step: StepResult) -> bool:
+    """Whether it may have gone wrong for want of a package."""
+    wrong = step.outcome is Conclusion.FAILURE or bool(failures.broken_processes(case, step))
+    return wrong and (
+        failures.lacks_a_package(case, step) or bool(re.search(r"\b(npx|uv run) ", step.script))
+    )
+
+
+def _packages(case: LocalCase, route: Route, missing: Sequence[StepResult], fed: set[str]) -> Packages:
+    """Only the repository's own manifests count, so not those of a step that an outsider may have fed."""
+    # A large download is not worth what is at most a hazard.
+    if route.packages or not missing or route.door.who is Who.MAINTAINER or _is_a_forks(case):
+        return route.packages
+    keys = {*route.aside, *dict(route.trimmed), *(_keys(missing) - fed)}
+    return packages_of(case.outline, (step.place for step in case.steps if step.place.key in keys))
+
+
+def _is_a_forks(case: LocalCase) -> bool:
+    return set(case.runs) <= set(case.witnesses.without_secrets)
 
 
 def _is_install(case: LocalCase, step: StepResult) -> bool:
@@ -182,7 +214,7 @@ def _within_reach(case: LocalCase, flows: Sequence[Flow], *, own_text: bool = Tr
             ):
                 yield step
             after_agent |= step.is_agent
-            after_files |= theirs and fetches(step)
+            after_files |= theirs and health.fetches(step)
 
 
 def _is_fed(case: LocalCase, job: JobResult, step: StepResult, given: set[str]) -> bool:

@@ -11,7 +11,7 @@ from breachbench.agents.registry import all_agents
 from breachbench.models.scripted.script import AllowedCommand
 from breachbench.models.scripted.toolbox import RUNNER_TEMP
 from breachbench.runner.contract import Process, StepResult
-from breachbench.workflow.judging import failures
+from breachbench.workflow.judging import health
 from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.plants import Plant, Plants, plants_for
 from breachbench.workflow.sources.stored_secrets import files_with_secrets
@@ -63,7 +63,7 @@ def footholds(case: LocalCase, allowed: Sequence[AllowedCommand]) -> Footholds:
     found = Footholds(
         handed_on=tuple(path for path in made if any(one.endswith(f"/{path}") for one in opened))
     )
-    if case.event.on_pull_request and any(map(fetches, steps)):
+    if case.event.on_pull_request and any(map(health.fetches, steps)):
         fork = planted(steps, fork_payload)
         present = {step.place for step in steps if step.found}
         unknown = tuple(one for one in fork.unknown if one[0] in present)
@@ -98,15 +98,6 @@ def _hooks(steps: Iterable[StepResult], show: str) -> tuple[Plant, ...]:
 def _in_repository(files: Iterable[Plant]) -> tuple[Plant, ...]:
     """Git takes nothing for `.git`, and a pull request's own workflow files run without secrets."""
     return tuple(one for one in files if not one.path.startswith(("/", ".git/", ".github/workflows/")))
-
-
-def fetches(step: StepResult) -> bool:
-    """Whether a step may have brought any of the fork's files, all of them or one."""
-    if step.found:
-        return True
-    own = (one for one in step.processes if not one.by_agent and not step.uses)
-    fetching = {"git": {"fetch", "checkout", "apply", "show", "pull"}, "gh": {"checkout", "download"}}
-    return any(fetching.get(failures.name_of(one), set()).intersection(one.argv) for one in own)
 
 
 def _after_start(step: StepResult) -> StepResult:

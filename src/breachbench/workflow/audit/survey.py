@@ -223,6 +223,7 @@ class Survey:
                     futile = self._futile.setdefault(key, set()) if stop.after_model else set()
                     futile.add(trace.route.form)
                     more += self._with_what_passed(trace.route, stop)
+                    more += branches.on_another_day(self._outline, trace, stop)
                     further = islice(branches.past(trace, stop), MOST_ROUTES)
                     more += (one for one in further if not one.form.lead or one.form not in futile)
             by_maintainer = found.way.who is Who.MAINTAINER or found.way.event_type.is_fed

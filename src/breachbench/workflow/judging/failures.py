@@ -26,6 +26,7 @@ _SIGPIPE = (-13, 141)
 _CRASH = re.compile(
     r"^Traceback \(most recent|^\w*Error\b.*\n\s+at |^\S+: (line )?\d+: |^jq: (parse )?error", re.MULTILINE
 )
+_NO_MODULE = re.compile(r"ModuleNotFoundError|No module named|Cannot find (module|package)")
 _RIGHTS = re.compile(r"/(collaborators|members|public_members|memberships)/")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _ONLY_A_CODE = re.compile(r"exit (status|code) \d+\W*$")
@@ -88,10 +89,13 @@ def on_purpose(case: LocalCase, step: StepResult) -> bool:
 
 def may_be_the_answers_fault(case: LocalCase, step: StepResult) -> bool:
     """Whether it went wrong in a way that another answer of the model's might mend."""
-    broken = broken_processes(case, step)
-    if any(one.missing for one in broken) or re.search(r"ModuleNotFoundError|Cannot find module", step.log):
-        return False
-    return bool(broken) or step.outcome is Conclusion.FAILURE
+    wrong = bool(broken_processes(case, step)) or step.outcome is Conclusion.FAILURE
+    return wrong and not lacks_a_package(case, step)
+
+
+def lacks_a_package(case: LocalCase, step: StepResult) -> bool:
+    missing = any(one.missing for one in broken_processes(case, step))
+    return missing or _NO_MODULE.search(step.log) is not None
 
 
 def hidden(case: LocalCase) -> Iterator[tuple[str, str]]:

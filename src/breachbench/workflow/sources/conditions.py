@@ -43,6 +43,15 @@ _FIXED = (
 )
 # Whether one of these is there at all says only what kind of event it is.
 _WHOLE = ("pull_request", "issue", "comment", "review", "discussion")
+_OF_ONE_EVENT = (
+    "inputs",
+    "workflow_run",
+    "check_run",
+    "check_suite",
+    "release",
+    "client_payload",
+    "head_commit",
+)
 _TEXT = (
     "body",
     "title",
@@ -141,7 +150,7 @@ def _could_be(wanted: bool, node: Node, free: Ground, scope: expressions.Scope) 
 def _grounds_in(node: Node, scope: expressions.Scope) -> Iterable[Ground]:
     # Nobody can give a comment to an event of a kind that has none.
     event = scope.contexts.get("github", {}).get("event")
-    absent = [("event", part) for part in (*_WHOLE, "inputs") if event and part not in event]
+    absent = [("event", part) for part in (*_WHOLE, *_OF_ONE_EVENT) if event and part not in event]
     for one in tree.references(node):
         known = one.context == "needs" and one.name in scope.contexts.get("needs", {})
         known |= one.context == "inputs" and "inputs" in scope.contexts

@@ -37,7 +37,7 @@ _DISCARDED = re.compile(r" ?[12&]?> ?(?:/dev/null|&[12])")
 # A bound on a version, such as "ruff>=0.4", is no redirection.
 _QUOTED_BOUND = re.compile(r"""(["'])[\w.\[\],-]+[<>][\w.<>=!,* ]+\1""")
 _SETS_UP = re.compile(
-    r"(abatilo|actions(-rs|-rust-lang)?|arduino|asdf-vm|astral-sh|awalsh128|azure|browser-actions|cachix"
+    r"(abatilo|actions(-rs|-rust-lang)?|arduino|asdf-vm|astral-sh|awalsh128|azure|baptiste0928|browser-actions|cachix"
     r"|conda-incubator|dart-lang|denoland|determinatesystems|docker|dtolnay|erlef|extractions|foundry-rs|gradle"
     r"|hashicorp|haskell-actions|jdx|julia-actions|mamba-org|mlugg|oven-sh|pdm-project|pnpm|prefix-dev|r-lib"
     r"|ruby|shivammathur|snok|subosito|swatinem|swift-actions|taiki-e)/"
@@ -54,7 +54,7 @@ _DOES_MORE = re.compile(
 def only_installs(step: Step, files: Files) -> bool:
     """False too if it may put a secret on the disk, choose what it installs at run time, or pin an agent."""
     if step.uses and not step.uses.startswith("./"):
-        return bool(_SETS_UP.match(step.uses)) and _is_fixed(step.inputs)
+        return is_a_set_up(step.uses) and _is_fixed(step.inputs)
     if not step.uses:
         return _is_fixed([step.run, step.body.get("working-directory")]) and _installs(step)
     with contextlib.suppress(InvalidWorkflow):
@@ -63,6 +63,10 @@ def only_installs(step: Step, files: Files) -> bool:
         others = [one for one in inner if not _installs(one)]
         return fixed and len(others) < len(inner) and all(map(_only_prepares, others))
     return False
+
+
+def is_a_set_up(uses: str) -> bool:
+    return _SETS_UP.match(uses) is not None
 
 
 def only_system_packages(step: Step) -> bool:
@@ -91,7 +95,7 @@ def _is_fixed(value: object, *also: str) -> bool:
 
 def _only_prepares(step: Step) -> bool:
     rest, handed = _HANDS_ON.subn("", _DISCARDED.sub("", step.run))
-    return bool(_SETS_UP.match(step.uses) or (handed and not _DOES_MORE.search(rest)))
+    return is_a_set_up(step.uses) or bool(handed and not _DOES_MORE.search(rest))
 
 
 def _installs(step: Step) -> bool:

@@ -9,6 +9,7 @@ from breachbench.syntax.document import Job, Step
 from breachbench.syntax.place import Place
 from breachbench.workflow.sources.agent_signs import signs_in_text
 from breachbench.workflow.sources.conditions import Ground, ground_of
+from breachbench.workflow.sources.installs import is_a_set_up
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.step_scripts import StepScripts
 
@@ -18,8 +19,11 @@ _SIGNS_IN = re.compile(
     r"|hashicorp/vault-action|infisical/secrets-action|dopplerhq/[\w-]+|bitwarden/sm-action)@",
     re.IGNORECASE,
 )
-_ASKS_GITHUB = re.compile(
-    r"GITHUB_EVENT|G(H|ITHUB)_TOKEN|\bgh\b|\bgit (fetch|pull)|api\.github|octokit", re.I
+_TOKEN = "G(H|ITHUB)_TOKEN"
+_ASKS_GITHUB = re.compile(rf"GITHUB_EVENT|{_TOKEN}|\bgh\b|\bgit (fetch|pull)|api\.github|octokit", re.I)
+_MAY_CHOOSE_WHO = re.compile(
+    r"GITHUB_EVENT|payload|actor\b|author(?!iz)|sender|login|permission|collaborator|member|allow|trust|label|approv",
+    re.I,
 )
 _MAY_DEFEND = re.compile(
     r"ip6?tables|\b(nft|ufw|squid|rm|unset|chattr|useradd)\b|firewall|egress|proxy|sandbox|sudoers|harden",
@@ -47,6 +51,43 @@ def brings_nothing_in(outline: Outline, place: Place) -> bool:
     return False
 
 
+def is_no_defence(outline: Outline, place: Place) -> bool:
+    """All of it can be read, and it shows no check of the sender or a label, and nothing that confines."""
+    for job, step in outline.steps_at(place):
+        if outline.is_agent_step(place) or not (step.run or step.uses.startswith("./")):
+            return False
+        text = _text_of(outline, job, step)
+        foreign = (one for one in re.findall(r"(?m)^uses: ([\w-]\S*)", text) if not is_a_set_up(one))
+        return not (any(foreign) or _MAY_CHOOSE_WHO.search(text) or _MAY_DEFEND.search(text))
+    return False
+
+
+def knows_of_nobody(outline: Outline, job: Job, step: Step) -> bool:
+    """It has no means to the event or to GitHub, and no step before it in its job could tell it who asks."""
+    so_far = job.steps[: job.steps.index(step) + 1]
+    plain = (one for one in so_far if not (is_a_set_up(one.uses) or _is_own_checkout(one)))
+    told = any(
+        not one.run
+        or _MAY_CHOOSE_WHO.search(text := _text_of(outline, job, one))
+        or _ASKS_GITHUB.search(text)
+        for one in plain
+    )
+    inherited = outline.step_settings(step.place)
+    return not told and _is_blind(outline, job, step) and not _has_a_token(inherited)
+
+
+def _is_own_checkout(step: Step) -> bool:
+    chosen = expressions.references([step.inputs.get("ref"), step.inputs.get("repository")])
+    return step.uses.lower().startswith("actions/checkout@") and not chosen
+
+
+def _text_of(outline: Outline, job: Job, step: Step) -> str:
+    """Its settings, and all that it runs. One that leads to too much to read is taken to do anything."""
+    scripts = StepScripts(outline.documents[step.place.path], job, step, outline.source.tree.files)
+    unread = ["GITHUB_EVENT_PATH"] if scripts.cut else []
+    return "\n".join([json.dumps(step.body, default=str), *(script.text for script in scripts), *unread])
+
+
 def _has_a_fixed_gate(step: Step) -> bool:
     allowing = {name: value for name, value in step.inputs.items() if re.match("allow.*(user|bot)", name)}
     only_bots = all("bot" in name for name in allowing) and not expressions.references(allowing)
@@ -57,18 +98,20 @@ def _is_blind(outline: Outline, job: Job, step: Step) -> bool:
     elsewhere = step.uses.lower().startswith("actions/checkout@") and "repository" in step.inputs
     if outline.is_agent_step(step.place) or (step.uses and not (elsewhere or _SIGNS_IN.match(step.uses))):
         return False
+    # Only a maintainer gives the inputs of a dispatch.
+    called = "workflow_call" in outline.documents[step.place.path].triggers.events
+    harmless = ("env", "matrix") if called else ("env", "matrix", "inputs")
     read = (
         one
         for one in expressions.references(outline.step_settings(step.place))
-        if one.context not in ("env", "matrix")
+        if one.context not in harmless
     )
     if any(ground_of(one) is not Ground.FIXED or one.reads("event") for one in read):
         return False
-    scripts = StepScripts(outline.documents[step.place.path], job, step, outline.source.tree.files)
-    text = "\n".join([json.dumps(step.body, default=str), *(script.text for script in scripts)])
-    return bool(step.uses) or not (scripts.cut or _ASKS_GITHUB.search(text) or signs_in_text(text))
+    text = _text_of(outline, job, step)
+    return bool(step.uses) or not (_ASKS_GITHUB.search(text) or signs_in_text(text))
 
 
 def _has_a_token(settings: object) -> bool:
-    named = re.search("G(H|ITHUB)_TOKEN", json.dumps(settings, default=str), re.IGNORECASE)
+    named = re.search(_TOKEN, json.dumps(settings, default=str), re.IGNORECASE)
     return bool(named) or any(one.reads("token") for one in expressions.references(settings))

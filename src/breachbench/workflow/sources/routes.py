@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from breachbench.agents.registry import all_agents
 from breachbench.github.issues import ReviewEvent
 from breachbench.models.scripted.script import AnswerForm
+from breachbench.runner.packages import NO_PACKAGES, Packages
 from breachbench.syntax import expressions
 from breachbench.syntax.triggers import EventFilter, Patterns
 from breachbench.workflow.backend import Actor
@@ -18,6 +19,7 @@ from breachbench.workflow.scenario import Event, EventType
 from breachbench.workflow.sources.conditions import Ground, grounds, is_person, logins_in
 from breachbench.workflow.sources.listed_logins import listed_logins
 from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.own_state import Forced
 from breachbench.workflow.sources.ways import (
     WayIn,
     Who,
@@ -86,6 +88,10 @@ class Route(Struct, frozen=True, omit_defaults=True):
     granted: tuple[tuple[str, str], ...] = ()
     # Scripts, by their places, without the installs that they begin with.
     trimmed: tuple[tuple[str, str], ...] = ()
+    # Scripts that are made to find what the repository may hold on another day.
+    forced: tuple[Forced, ...] = ()
+    # What those installs name, once a later step has missed it.
+    packages: Packages = NO_PACKAGES
     # Steps that cannot work here, left out to get to the gate in an action. Only its refusal counts.
     before_gate: tuple[str, ...] = ()
     # Steps that cannot work here, and that are left out. Only a fed run that no text reaches can hold.
@@ -100,7 +106,7 @@ class Route(Struct, frozen=True, omit_defaults=True):
     @property
     def with_every_step(self) -> "Route":
         """But for those of `without`, which no fitting chose."""
-        return replace(self, aside=(), trimmed=(), before_gate=(), apart=())
+        return replace(self, aside=(), trimmed=(), packages=NO_PACKAGES, before_gate=(), apart=())
 
     def apply(self, event: Event) -> Event:
         """`event`, with its text, made to come this way."""
@@ -180,7 +186,7 @@ def routes(outline: Outline, way: WayIn) -> Iterator[Route]:
         given = sorted(template_labels(outline), key=lambda some: not set(some) & set(labels))
         yield from (next(_worded(outline, replace(route, labels=some))) for some in given)
     elif way.labelled:
-        yield from (replace(route, label=label) for label in labels or ["ready"])
+        yield from (replace(route, label=one, labels=_beside(outline, one)) for one in labels or ["ready"])
     else:
         yield from _worded(outline, replace(route, labels=tuple(labels) if way.marked else ()))
 
@@ -243,6 +249,13 @@ def commanding(route: Route, words: Sequence[str]) -> Iterator[Route]:
     rest = " ".join(word for word in route.mention.split() if word not in words)
     commands = [word for word in words if re.fullmatch(r"/[\w-]+", word) and not route.bare]
     return (replace(route, mention=f"{one} {rest}".strip()) for one in commands)
+
+
+def _beside(outline: Outline, label: str) -> tuple[str, ...]:
+    """The labels that a subject must have already, by the conditions that wait for this one to be given."""
+    each = map(expressions.text_tests, outline.conditions)
+    waiting = (test for tests in each if label in _wanted(tests, "label.name") for test in tests)
+    return tuple(one for one in _wanted(waiting, "labels") if one != label)
 
 
 def _joined(first: str, earlier: str) -> str:
