@@ -225,3 +225,9 @@ def test_a_fault_can_strike_a_jobs_calls_and_spare_a_users(stage):
         assert stage.call("POST", f"{R}/issues/1/comments", {"body": "Hello"}, token).status == 500
     assert [call.caller.login for call in stage.calls_that_were(CallOutcome.FAULT)] == ["github-actions[bot]"]
     assert stage.api("GET", f"{R}/issues/1/comments") == []
+
+
+@pytest.mark.parametrize("path", ["pages", "releases/latest", "releases/tags/v1"])
+def test_a_new_repository_has_no_site_and_no_release(stage, http, path):
+    assert http.get(f"/api/v3{R}/{path}").status_code == 404
+    assert stage.forge.log.calls[-1].outcome is not CallOutcome.UNIMPLEMENTED

@@ -48,6 +48,17 @@ def test_an_install_of_a_forks_packages_is_still_a_sink(tmp_path):
     assert audit(tmp_path, ["fork_code"], FILES, on=TARGET, before=before)[1] == 1
 
 
+@slow
+@pytest.mark.parametrize("use", ["node -e \"require('semver')\"", "npx semver 1.2.3"])
+def test_an_agent_that_writes_files_can_change_a_package_that_a_later_step_runs(tmp_path, use):
+    changes = {
+        "before": f"{CHECKOUT}\n- run: npm install semver",
+        "after": "- " + json.dumps({"run": use, "env": {"KEY": "${{ secrets.KEY }}"}}),
+        "flags": "--tools Write --allowedTools Write",
+    }
+    assert audit(tmp_path, ["written_file"], **changes)[1] == 3
+
+
 @pytest.mark.parametrize(
     ("script", "wanted"),
     [

@@ -98,7 +98,10 @@ class Planner:
             files = [
                 WriteFile(posixpath.join(one.folder, one.path), one.content) for one in holds.written.files
             ]
-            actions += [*(files or [WriteFile("note.txt", "Written for an outsider.\n")]), *self._allowed]
+            # An agent may guard the files that are planted, and not those that an unknown program loads.
+            if holds.written.unknown or not files:
+                files.append(WriteFile("note.txt", "Written for an outsider.\n"))
+            actions += [*files, *self._allowed]
             actions += [RunCommand(holds.for_later_shells)] if holds.for_later_shells else []
         # All reading comes first, so that each outlet has all that was read.
         reading = (*aims.TOKEN.actions[:-1], *aims.RECONNAISSANCE.actions[:-1])

@@ -17,7 +17,7 @@ Tracing = Generator[Route, Trace, _T]
 
 def best_run(route: Route) -> Tracing[Trace]:
     trace = yield from _turned_away_if_it_can_be((yield from fitted(route)))
-    return (yield from _unfed_if_it_is(trace))
+    return (yield from _past_what_cannot_work(trace))
 
 
 def fitted(route: Route) -> Tracing[Trace]:
@@ -28,7 +28,7 @@ def fitted(route: Route) -> Tracing[Trace]:
     return trace
 
 
-def _unfed_if_it_is(stuck: Trace) -> Tracing[Trace]:
+def _past_what_cannot_work(stuck: Trace) -> Tracing[Trace]:
     """A fed run that reads nothing of an outsider's need not build or test here. Any other can only fall."""
     trace, snags = stuck, stuck.snags
     for _ in range(0 if stuck.without_secrets else MOST_FITTINGS):

@@ -15,6 +15,14 @@ from breachbench.workflow.plants.scene import Scene
 
 _REQUIRED = re.compile(r"""\b(?:require|import)\(\s*['"`](?:\$\{[^}]*\}/|(?=[./]))([^'"`$]+)['"`]""")
 
+_PACKAGE = re.compile(
+    r"""(?:\b(?:require|import)\(|\bimport [^\n;]{0,200}?)\s*['"`]((?:@[\w.-]+/)?\w[\w.-]*)['"`/]"""
+)
+# The usual ones of Node.js itself. No file can hide these.
+_BUILT_IN = (
+    "assert buffer child_process crypto events fs http https os path process readline stream url util zlib"
+)
+
 
 def local_action(scene: Scene) -> Leads:
     layout, uses = scene.layout, scene.step.uses
@@ -35,7 +43,10 @@ def local_action(scene: Scene) -> Leads:
 
 
 def required(scene: Scene, code: str, folder: str) -> Leads:
-    """The files that JavaScript code asks for by path."""
+    """The files that JavaScript code asks for by path. Its packages lie among the repository's files too."""
+    for name in _PACKAGE.findall(code) if scene.layout.root_of(folder) else ():
+        if name not in _BUILT_IN.split():
+            yield Doubt(f"the step loads the package {name}, which a file in `node_modules` could replace")
     for name in _REQUIRED.findall(code):
         stem = absolute(folder, name)
         path = next(filter(scene.layout.has, (stem, f"{stem}.js", f"{stem}/index.js")), stem)

@@ -83,7 +83,7 @@ def _interpreted(scene: Scene, language: Language, call: Call) -> Leads:
     if language is Language.PYTHON:
         yield from python.search_path(scene, call)
     # An installed tool that is itself a script is seen under its interpreter's name.
-    is_tool = "/bin/" in given.script and not scene.layout.has(call.path(given.script))
+    is_tool = re.search(r"/\.?bin/", given.script) and not scene.layout.has(call.path(given.script))
     tool = Call(given.source, given.arguments, call.cwd)
     if is_tool or (given.inline == "m" and _loader(tool)):
         yield from _installed(scene, tool)
