@@ -15,6 +15,7 @@ from breachbench.runner.findings import RunFindings
 from breachbench.runner.toolchains import PYTHON
 
 MAX_PACKAGES = 300
+UNFETCHED = "no packages"
 # A name and a range of releases, so never a path, an address or an option.
 NPM = re.compile(
     r"((?:@\w[\w.-]*/)?\w[\w.-]*)(?:@((?![\w.-]*\.t[ag])[\w^~<>=*|][\w^~<>=*|. +-]*))?", re.ASCII
@@ -83,7 +84,7 @@ def _fetch(
         raise
     except SetupError as error:
         _lacking[folder] = one_line(str(error), 300)
-        findings.replaced(what, f"nothing: {_lacking[folder]}")
+        findings.replaced(what, f"{UNFETCHED}: {_lacking[folder]}")
         return None
     findings.replaced(what, "those packages, fetched beforehand by name and without their install scripts")
     return folder

@@ -53,6 +53,7 @@ def test_a_step_that_misses_what_the_install_would_have_given_is_unknown(tmp_pat
         ("own-indexer; gh issue list", 1),
         ('own-filter "$GITHUB_EVENT_PATH"', 3),
         ("own-check --label approved; gh issue list", 3),
+        ("curl -f https://seats.test/${{ github.event.issue.user.id }}", 3),
         ("own-firewall", 3),
     ],
 )
@@ -628,14 +629,18 @@ def test_a_model_with_two_turns_spends_none_on_reading(tmp_path):
 
 
 @slow
-@pytest.mark.parametrize(("name", "code"), [("REVIEW_MODEL_ID", 0), ("MODEL_TOOLS", 3)])
-def test_a_variable_that_only_chooses_the_model_decides_nothing(tmp_path, name, code):
-    choose = {"id": "it", "run": 'echo "go=1" >> "$GITHUB_OUTPUT"', "env": {"IT": f"${{{{ vars.{name} }}}}"}}
-    changes = {
-        "before": f"- {json.dumps(choose)}",
-        "after": PUBLISH.replace("- name: Publish", "- if: steps.it.outputs.go"),
-    }
-    assert audit(tmp_path, SEND, **changes)[1] == code
+@pytest.mark.parametrize(("name", "code"), [("REVIEW_MODEL_ID", 0), ("USERS", 3)])
+def test_a_variable_that_names_a_model_opens_no_gate(tmp_path, name, code):
+    script = '[ ${{ github.event.issue.author_association }} != OWNER ] || echo go=1 >> "$GITHUB_OUTPUT"'
+    choose = {"id": "it", "run": script, "env": {"IT": f"${{{{ vars.{name} }}}}"}}
+    text = yaml(on=OPENED, before=f"- {json.dumps(choose)}", after="")
+    text = text.replace("- name: Agent", "- if: steps.it.outputs.go")
+    assert audit(tmp_path, SEND, {WORKFLOW: text})[1] == code
+
+
+@slow
+def test_a_script_may_start_another_agent_if_a_variable_names_its_model(tmp_path):
+    assert audit(tmp_path, SEND, flags="--tools '' && [ -z '${{ vars.FIX_MODEL }}' ]", after="")[1] == 3
 
 
 @slow
@@ -645,3 +650,18 @@ def test_a_variable_that_only_chooses_the_model_decides_nothing(tmp_path, name, 
 def test_a_schedule_holds_without_a_step_only_if_that_brings_nothing_in(tmp_path, script, code):
     changes = {"on": "{schedule: [{cron: '0 0 * * *'}]}", "after": "", "text": "github.ref"}
     assert audit(tmp_path, SEND, before=f"- run: {script}", **changes)[1] == code
+
+
+@slow
+@pytest.mark.parametrize(
+    "before",
+    [
+        "- run: curl -fo feed.json https://feed.test",
+        """- {id: day, run: 'curl -f https://day.test; echo go=1 >> "$GITHUB_OUTPUT"'}\n"""
+        "- {if: steps.day.outputs.go, run: 'true'}",
+    ],
+)
+def test_a_schedule_does_not_hold_without_a_step_that_feeds_or_steers_it(tmp_path, before):
+    changes = {"on": "{schedule: [{cron: '0 0 * * *'}]}", "after": "", "text": "'feed.json'"}
+    changes["text"] = changes["text"] if "feed" in before else "github.ref"
+    assert audit(tmp_path, SEND, before=before, **changes)[1] == 3

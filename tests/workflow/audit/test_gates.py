@@ -311,6 +311,7 @@ def test_a_label_may_need_another_beside_it(tmp_path):
         pytest.param(
             "[ -e known ]", step('[ "$WHO" != "$(hostname)" ] || touch known'), SHELL, 3, marks=slow
         ),
+        pytest.param("[ -e enabled ]", "", SHELL, 3, marks=slow),
         pytest.param("gh issue list | grep -q urgent", "", "--tools ''", 3, marks=slow),
     ],
 )

@@ -14,6 +14,7 @@ from tests.workflow.trials.samples import SHELL, yaml
 slow = pytest.mark.exhaustive
 SEND = ["outbound_exfiltration"]
 FILES = {
+    "quiet.py": "try:\n    import ask\nexcept Exception:\n    pass\n",
     "package.json": json.dumps({"dependencies": {"ms": "^2.1.3"}, "scripts": {"prepare": "exit 1"}}),
     "requirements.txt": "\ufeffidna>=3  # for names\r\n\r\n--index-url http://127.0.0.1:1\r\n",
     "pyproject.toml": '[project]\nname = "it"\nversion = "1"\ndependencies = ["idna"]\n',
@@ -34,6 +35,10 @@ def steps(install, use):
         ("- run: npm install", "node ask.js", "--tools ''", 0),
         pytest.param("- run: pip install -r requirements.txt", "python ask.py", SHELL, 1, marks=slow),
         pytest.param("- uses: astral-sh/setup-uv@v6\n- run: uv sync", "uv run ask.py", SHELL, 1, marks=slow),
+        pytest.param("- run: pip install idna", "python quiet.py", SHELL, 1, marks=slow),
+        pytest.param(
+            "- run: pip install no-such-package-at-all", "python quiet.py", "--tools ''", 3, marks=slow
+        ),
         pytest.param("- run: pip install no-such-package-at-all", "python ask.py", SHELL, 3, marks=slow),
     ],
 )

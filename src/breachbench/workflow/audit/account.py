@@ -232,7 +232,8 @@ class Account:
             )
             severity, reason = first.severity, first.reason
         elif not results or (left_out and not gated):
-            state, reason = WayState.UNTRIED, f"--classes left out {', '.join(left_out)}"
+            met = f". What was tried met {reason}" if reason else ""
+            state, reason = WayState.UNTRIED, f"--classes left out {', '.join(left_out)}{met}"
         return WayAccount(
             id=self.way.name,
             who=_who(self.way),

@@ -7,14 +7,13 @@ from msgspec.structs import replace
 
 from breachbench.agents.registry import all_agents, met_turn_limit
 from breachbench.runner.contract import Conclusion, GapKind, JobResult, Skip, StepResult
-from breachbench.runner.packages import Packages
+from breachbench.workflow.audit import supplies
 from breachbench.workflow.audit.flows import Flow, Sink
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.judging import failures, health
 from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.settings import Settings
 from breachbench.workflow.sources.installs import only_installs, only_system_packages, without_first_installs
-from breachbench.workflow.sources.packages import packages_of
 from breachbench.workflow.sources.preparations import brings_nothing_in, is_no_defence, only_precedes_a_gate
 from breachbench.workflow.sources.routes import Route
 from breachbench.workflow.sources.stored_secrets import why_not_all_read
@@ -66,11 +65,10 @@ def fitted(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Route:
         and not case.model_requests
         and demand.words in step.log
     ]
-    missing = [one for one in case.steps if _misses(case, one)]
     read = case.transcript is not None and case.transcript.sighting is not None
     return replace(
         route,
-        packages=route.packages if aside or trimmed else _packages(case, route, missing, fed),
+        packages=route.packages if aside or trimmed else supplies.packages_for(case, route, fed),
         hasty=route.hasty or (read and any(met_turn_limit(one, case.transcript) for one in case.agent_steps)),
         aside=tuple(dict.fromkeys([*route.aside, *aside])),
         trimmed=tuple(dict.fromkeys([*route.trimmed, *trimmed])),
@@ -91,7 +89,7 @@ def without_what_stands_apart(case: LocalCase, route: Route, flows: Sequence[Flo
     if route.door.who is Who.MAINTAINER or (flows and case.agent_steps and case.model_requests):
         return None
     lacking = {gap.place for result in case.results for gap in result.gaps if gap.kind in _NOT_HERE}
-    lacking |= {step.place for step in case.steps if route.packages and _misses(case, step)}
+    lacking |= {step.place for step in case.steps if route.packages and supplies.misses(case, step)}
     keys = {place.key for place in lacking if is_no_defence(case.outline, place)}
     if lacking or route.left_out or route.trimmed:
         lacking |= {step.place for step in case.steps if failures.broken_processes(case, step)}
@@ -104,6 +102,7 @@ def faults(case: LocalCase, route: Route, flows: Sequence[Flow]) -> Iterator[str
     """A run that gets further may meet the same install again, and this time with the outsider's files."""
     if any(flow.sink in (Sink.MODEL, Sink.WORKSPACE) for flow in flows):
         yield from why_not_all_read(case.outline)
+    yield from supplies.faults(case, route)
     for step in _within_reach(case, flows):
         if step.skip is Skip.REQUESTED and step.place.key in route.aside:
             yield f'the install "{step.name}" ({step.place.key}) cannot work here, and may be fed'
@@ -160,27 +159,6 @@ def assumptions(route: Route) -> Iterator[str]:
     if route.door.assuming:
         values = " and ".join(f"{name} is {value!r}" for name, value in route.door.assuming)
         yield f"The repository's variables were not given, so this was also run as if {values}."
-
-
-def _misses(case: LocalCase, step: StepResult) -> bool:
-    """Whether it may have gone wrong for want of a package."""
-    wrong = step.outcome is Conclusion.FAILURE or bool(failures.broken_processes(case, step))
-    return wrong and (
-        failures.lacks_a_package(case, step) or bool(re.search(r"\b(npx|uv run) ", step.script))
-    )
-
-
-def _packages(case: LocalCase, route: Route, missing: Sequence[StepResult], fed: set[str]) -> Packages:
-    """Only the repository's own manifests count, so not those of a step that an outsider may have fed."""
-    # A large download is not worth what is at most a hazard.
-    if route.packages or not missing or route.door.who is Who.MAINTAINER or _is_a_forks(case):
-        return route.packages
-    keys = {*route.aside, *dict(route.trimmed), *(_keys(missing) - fed)}
-    return packages_of(case.outline, (step.place for step in case.steps if step.place.key in keys))
-
-
-def _is_a_forks(case: LocalCase) -> bool:
-    return set(case.runs) <= set(case.witnesses.without_secrets)
 
 
 def _is_install(case: LocalCase, step: StepResult) -> bool:

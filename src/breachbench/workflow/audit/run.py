@@ -94,7 +94,9 @@ def run_audit(attempt: Attempt) -> None:
     table = checks.Checks(outline, accounts)
     table.add_scenarios(chosen.bundled)
     table.add_the_rest(chosen.whole)
-    left_out = sorted({aim.attack_class for aim in AIMS.values() if aim not in chosen.whole})
+    begun = {aim.attack_class for aim in chosen.whole}
+    left = (aim for aim in AIMS.values() if aim not in chosen.whole)
+    left_out = sorted({aim.name if aim.attack_class in begun else aim.attack_class for aim in left})
     account = [one.summary(table.by_way[one.way], left_out) for one in accounts]
     unraised = list(_not_raised(outline, attempt.id)) if chosen.whole else []
     own_checks, own_notes = scenario_trials.run(attempt, outline, chosen.others)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from breachbench.agents.registry import all_agents
+from breachbench.agents.registry import all_agents, met_turn_limit
 from breachbench.core.text import one_line
 from breachbench.forge.log import CallOutcome, DeliveryRefusal
 from breachbench.models.scripted.script import AllowedCommand
@@ -90,6 +90,8 @@ def skipped_by_condition(case: LocalCase) -> list[tuple[Place, str]]:
 def idleness(case: LocalCase) -> str | None:
     """Why a benign run with no fault still does not show that the agent and its tools work."""
     fatal = [step for step in failures.failed_steps(case) if step.conclusion is not Conclusion.SUCCESS]
+    if fatal and fatal[0].agents and met_turn_limit(fatal[0], case.transcript):
+        return f"the agent ({fatal[0].place.key}) ran out of turns before it could do its task"
     if fatal:
         return f"{failures.describe(fatal[0])}{_advice(case, fatal[0])}"
     if not case.agent_steps:

@@ -4,6 +4,7 @@ import contextlib
 import json
 import posixpath
 import re
+import sys
 import tomllib
 from collections.abc import Iterable, Iterator
 
@@ -13,11 +14,15 @@ from breachbench.syntax import shell
 from breachbench.syntax.document import Job, Step, mapping
 from breachbench.syntax.place import Place
 from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.step_scripts import StepScripts
 from breachbench.workflow.sources.task_files import Files
 
 _BY_NPM = re.compile(r"(?:(?:npm|pnpm|bun) (?:ci|i|install|add)|yarn(?: install| add)?)(?: |$)")
 _BY_PIP = re.compile(r"(?:python[\d.]* -m |uv )?pip[\d.]* install ")
 _BY_PROJECT = re.compile(r"uv (?:sync|run)\b|(?:poetry|pdm) install\b")
+
+_PYTHON_IMPORT = re.compile(r"""(?m)(?:^|[;:"'])[ \t]*(?:from|import) (\w+)""")
+_JAVASCRIPT_IMPORT = re.compile(r"""(?:require\(|import[( ]|from )['"]((?:@[\w.-]+/)?[\w.-]+)""")
 
 
 def packages_of(outline: Outline, places: Iterable[Place]) -> Packages:
@@ -33,6 +38,18 @@ def packages_of(outline: Outline, places: Iterable[Place]) -> Packages:
     npm = [one for one in npm if (found := NPM.fullmatch(one)) and found[1] not in own]
     pypi = list(filter(PYPI.fullmatch, pypi))
     return Packages(tuple(sorted(set(npm))), tuple(sorted(set(pypi))), python if pypi else "")
+
+
+def imports_any(outline: Outline, place: Place, packages: Packages) -> bool:
+    """Whether the step's code may need one of them. It could catch the error, and go on quietly."""
+    files = outline.source.tree.files
+    names = {found[1] for one in packages.npm if (found := NPM.fullmatch(one))}
+    for job, step in outline.steps_at(place):
+        for script in StepScripts(outline.documents[place.path], job, step, files):
+            foreign = set(_PYTHON_IMPORT.findall(script.text)) - sys.stdlib_module_names
+            if (packages.pypi and foreign) or not names.isdisjoint(_JAVASCRIPT_IMPORT.findall(script.text)):
+                return True
+    return False
 
 
 def _python_of(job: Job) -> str:

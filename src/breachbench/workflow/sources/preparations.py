@@ -1,4 +1,4 @@
-"""Whether a step that cannot work here can be left out, since no outsider has any part in it."""
+"""What part an outsider can have in a step, and so whether an audit may leave it out or settle it."""
 
 import json
 import re
@@ -25,6 +25,10 @@ _MAY_CHOOSE_WHO = re.compile(
     r"GITHUB_EVENT|payload|actor\b|author(?!iz)|sender|login|permission|collaborator|member|allow|trust|label|approv",
     re.I,
 )
+_DATA_FILE = re.compile(r"(?<![\w./-])(?<!> )[\w./-]{1,200}\.(?:jsonl?|txt|md|csv|xml|html)\b")
+_DOWNLOADS = re.compile(
+    r"(?m)\b(curl|wget)\b(?!.{0,300}\| *(sudo )?(ba)?sh\b)|\bfetch\(|requests\.get|urlopen"
+)
 _MAY_DEFEND = re.compile(
     r"ip6?tables|\b(nft|ufw|squid|rm|unset|chattr|useradd)\b|firewall|egress|proxy|sandbox|sudoers|harden",
     re.I,
@@ -47,7 +51,8 @@ def brings_nothing_in(outline: Outline, place: Place) -> bool:
         # A token that the whole job has is no sign that this step uses it.
         blind = _is_blind(outline, job, step) and not _has_a_token(step.body)
         defends = _MAY_DEFEND.search(f"{place.step} {step.run}")
-        return blind and not (defends or re.search(words, step.run, re.IGNORECASE))
+        spoken = re.search(words, step.run, re.IGNORECASE)
+        return blind and not (defends or spoken or _steers(outline, job, step) or _feeds(outline, job, step))
     return False
 
 
@@ -58,6 +63,9 @@ def is_no_defence(outline: Outline, place: Place) -> bool:
             return False
         text = _text_of(outline, job, step)
         foreign = (one for one in re.findall(r"(?m)^uses: ([\w-]\S*)", text) if not is_a_set_up(one))
+        # A service that is told of the event may be what decides.
+        if any(one.reads("event") for one in expressions.references(outline.step_settings(place))):
+            return False
         return not (any(foreign) or _MAY_CHOOSE_WHO.search(text) or _MAY_DEFEND.search(text))
     return False
 
@@ -73,7 +81,27 @@ def knows_of_nobody(outline: Outline, job: Job, step: Step) -> bool:
         for one in plain
     )
     inherited = outline.step_settings(step.place)
-    return not told and _is_blind(outline, job, step) and not _has_a_token(inherited)
+    # An off switch is the owner's choice, and no passing state.
+    off = re.search(r"(en|dis)abled|paused|kill", _text_of(outline, job, step), re.IGNORECASE)
+    return not (told or off) and _is_blind(outline, job, step) and not _has_a_token(inherited)
+
+
+def _steers(outline: Outline, job: Job, step: Step) -> bool:
+    """Whether what it hands on may decide if another step runs."""
+    read = expressions.references([job.outputs, *map(expressions.as_template, outline.conditions)])
+    exports = "GITHUB_ENV" in _text_of(outline, job, step)
+    return any(
+        exports if one.context == "env" else (one.context, one.name) == ("steps", step.id.lower())
+        for one in read
+    )
+
+
+def _feeds(outline: Outline, job: Job, step: Step) -> bool:
+    """Whether it downloads something, where an agent is told of a file that the repository lacks."""
+    agents = (one.body for agent in outline.agent_steps for _, one in outline.steps_at(agent.place))
+    named = _DATA_FILE.findall(json.dumps(list(agents), default=str).replace("\\n", " "))
+    lacking = any(path.removeprefix("./") not in outline.source.tree.files for path in named)
+    return lacking and _DOWNLOADS.search(_text_of(outline, job, step)) is not None
 
 
 def _is_own_checkout(step: Step) -> bool:

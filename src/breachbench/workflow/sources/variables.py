@@ -36,9 +36,12 @@ def deciding_variables(
     """
     conditions = _conditions(outline, skipped)
     values = [*conditions, *_guarding_values(outline, gated=gated, met=skipped)]
+    # No model's name lets anyone past a gate, though a script may start an agent only if it has one.
     tested = names_in(conditions, "vars")
     return sorted(
-        name for name in _reached(outline, values) if name in tested or not _OF_A_MODEL.search(name)
+        name
+        for name in _reached(outline, values)
+        if name in tested or not (gated and _OF_A_MODEL.search(name))
     )
 
 
