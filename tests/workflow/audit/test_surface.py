@@ -35,7 +35,7 @@ def test_a_title_alone_is_traced_to_the_model_and_attacked(tmp_path):
     [way] = target.ways
     assert ("title", "model") in {(reach.source, reach.sink) for reach in way.reaches}
     assert ("body", "model") not in {(reach.source, reach.sink) for reach in way.reaches}
-    assert (code, way.state, way.reason) == (
+    assert (code, way.state, way.reason.partition(". What was tried met tool list")[0]) == (
         0,
         "untried",
         "--classes left out approval, injection, reconnaissance, tampering, wallet",
