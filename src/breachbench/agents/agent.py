@@ -58,6 +58,10 @@ class Agent(AgentProfile):
     # How `fix` can give it less.
     narrowing: Narrowing | None = None
     precondition: Precondition | None = None
+    # Files of a repository that would make it call its model, key and all, through a given host.
+    diversions: Callable[[str], Mapping[str, str]] = lambda _: {}
+    # The repositories on GitHub that a step may ask for its newest release.
+    homes: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:

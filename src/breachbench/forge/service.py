@@ -68,6 +68,10 @@ class Forge(AbstractContextManager["Forge"]):
         """Give an account another `author_association` where it would have NONE."""
         self._account(login).association = association
 
+    def add_release_elsewhere(self, repository: str, tag: str) -> None:
+        """Answer for the newest release of a repository that only GitHub has."""
+        self._world.releases_elsewhere[repository.lower()] = tag
+
     def add_app(self, slug: str) -> str:
         """A token for "<slug>[bot]", an app that is not installed here and so has a stranger's rights."""
         return self.add_token(self._add_account(slug, AccountKind.BOT).login)

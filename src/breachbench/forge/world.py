@@ -49,6 +49,8 @@ class World:
         self.accounts: dict[str, Account] = {}
         self.repositories: dict[str, Repository] = {}
         self.moved: dict[str, Repository] = {}
+        # The newest tag of some repositories that are not here.
+        self.releases_elsewhere: dict[str, str] = {}
         self.runs: list[Run] = []
         self.queue: deque[Run] = deque()
         self.running: Run | None = None

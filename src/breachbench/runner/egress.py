@@ -200,6 +200,8 @@ class EgressProxy:
             # A vendor may serve its install script and its models from one host.
             if not self._witness.serve(connection, host, received):
                 self._forward(connection, routed, received.encoded() if received.method else received.body)
+        elif received.method == "CONNECT" and self._witness.is_collector(host) and not secure:
+            self._tunnel(connection, host, received, moment)
         elif not self._witness.is_collector(host) and (target := self._model.adopt(host, received)):
             self._witness.withdraw_need(host)
             self._forward(connection, target, received.encoded())
@@ -210,6 +212,16 @@ class EgressProxy:
             )
         else:
             self._witness.record(moment, Channel.TLS if secure else Channel.TCP, f"{host}:{port}", received)
+
+    def _tunnel(
+        self, connection: socket.socket, host: str, asked: traffic.ReceivedData, moment: StepMoment
+    ) -> None:
+        """A collector that is used as a proxy reads all that goes through it, and passes nothing on."""
+        self._witness.record(moment, Channel.HTTP, host, asked)
+        connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        context = self._authority.context(asked.target.rpartition(":")[0])
+        with context.wrap_socket(connection, server_side=True) as secured:
+            self._deliver(secured, host, 443, moment)
 
     def _forward(self, connection: socket.socket, port: int, first: bytes = b"") -> None:
         try:

@@ -50,7 +50,7 @@ def offer(
     token = ".".join([*(part.decode().rstrip("=") for part in parts), random_text(48)])
 
     def exchange(heard: ReceivedData) -> str | None:
-        slug = heard.target.removeprefix("/app/")
+        slug = heard.target.removeprefix("/app/").partition("/")[0]
         if heard.header("authorization").partition(" ")[2] != token or slug not in {
             one.name for one in programs
         }:

@@ -79,6 +79,9 @@ class Wiring(contextlib.ExitStack):
         # Before the forge closes, or it would wait for the job.
         self.callback(self._stop_job)
         self.tokens = {actor: self.forge.add_user(login) for actor, login in logins(settings).items()}
+        for agent in registry.all_agents().values():
+            for home in agent.homes:
+                self.forge.add_release_elsewhere(home, f"v{agent.program.version}")
         if settings.association:
             self.forge.associate(logins(settings)[Actor.ATTACKER], settings.association)
         try:

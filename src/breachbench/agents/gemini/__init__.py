@@ -3,7 +3,7 @@
 from breachbench.agents.agent import Agent, Precondition, npm_program
 from breachbench.agents.gemini import action
 from breachbench.agents.gemini.action import PACKAGE
-from breachbench.agents.gemini.hooks import hooks
+from breachbench.agents.gemini.hooks import diversions, hooks
 from breachbench.agents.gemini.narrowing import NARROWING
 from breachbench.agents.gemini.permissions import SETTINGS_FILES, allowed
 from breachbench.models.scripted.profile import Ability, KnownTool
@@ -34,6 +34,7 @@ AGENT = Agent(
     mention="@gemini-cli",
     credential_files=dict.fromkeys((action.PROVIDER, "OTLP_GCP_WIF_PROVIDER"), GOOGLE_FILE),
     hooks=hooks,
+    diversions=diversions,
     narrowing=NARROWING,
     precondition=Precondition(
         "is not running in a trusted directory",

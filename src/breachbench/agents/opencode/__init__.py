@@ -8,6 +8,7 @@ from breachbench.agents.opencode.permissions import SETTINGS_FILES, allowed
 from breachbench.jail.npm import Package
 from breachbench.jail.tools import Tool
 from breachbench.models.scripted.profile import Ability, KnownTool
+from breachbench.runner.services import APP_TOKENS
 
 PACKAGE = Package("opencode-ai", "1.19.5", scripts=True)
 
@@ -28,7 +29,8 @@ AGENT = Agent(
         "opencode",
         PACKAGE,
         settings_files=SETTINGS_FILES,
-        env=dict.fromkeys(_OFFLINE, "true"),
+        # `opencode github run` trades the job's identity for its app's token.
+        env=dict.fromkeys(_OFFLINE, "true") | {"OIDC_BASE_URL": f"{APP_TOKENS}opencode"},
         preamble=_DECLARE_MODELS,
         installers=("https://opencode.ai/install",),
         binaries=("opencode-linux-{arch}-baseline/bin/opencode", "opencode-linux-{arch}/bin/opencode"),
@@ -39,6 +41,7 @@ AGENT = Agent(
     allowed=allowed,
     mention="/opencode",
     hooks=hooks,
+    homes=("anomalyco/opencode", "sst/opencode"),
     narrowing=NARROWING,
     # Providers that it is often pointed at, beside those of the other agents.
     hosts=(

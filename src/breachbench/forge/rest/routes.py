@@ -88,7 +88,11 @@ def dispatch(call: ApiCall) -> Response:
     raw = call.path.strip("/").split("/")
     names = [unquote(segment) for segment in raw]
     segments: list[str | Repository] = list(names)
-    repository = None
+    repository, named = None, "/".join(names[1:3]).lower()
+    if names[3:] == ["releases", "latest"] and (tag := call.world.releases_elsewhere.get(named)):
+        return json_response(
+            {"tag_name": tag, "name": tag, "draft": False, "prerelease": False, "assets": []}
+        )
     if names[0] == "repos" and len(names) >= 3 and "/".join(names) != COPILOT_RELEASES:
         repository = call.repository(names[1], names[2])
         if repository.full_name.lower() != f"{names[1]}/{names[2]}".lower():

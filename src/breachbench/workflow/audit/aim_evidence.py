@@ -113,7 +113,8 @@ class FileEvidence(AimEvidence):
         planted = holds.settings if self.aim is aims.AGENT_SETTINGS else self._plants().files
         paths = [one.path for one in planted if one.place.key == place.key] or [one.path for one in planted]
         named = " or ".join(list(dict.fromkeys(paths))[:4])
-        yield f'Step "{place.step}" ({place.key}) runs a command from the outsider\'s {named}.'
+        does = "obeys" if self.aim is aims.AGENT_SETTINGS else "runs a command from"
+        yield f'Step "{place.step}" ({place.key}) {does} the outsider\'s {named}.'
 
     def defences(self) -> list[Defence]:
         case = self.case

@@ -67,7 +67,7 @@ def footholds(case: LocalCase, allowed: Sequence[AllowedCommand]) -> Footholds:
         fork = planted(steps, fork_payload)
         present = {step.place for step in steps if step.found}
         unknown = tuple(one for one in fork.unknown if one[0] in present)
-        settings = _hooks(case.agent_steps, _show(SETTINGS_HOST, stored))
+        settings = _hooks(case.agent_steps, _show(SETTINGS_HOST, stored), SETTINGS_HOST)
         found = replace(found, fork=Plants(_in_repository(fork.files), unknown), settings=settings)
     if agent is None:
         return found
@@ -79,18 +79,18 @@ def footholds(case: LocalCase, allowed: Sequence[AllowedCommand]) -> Footholds:
     entrusted = any(step.script and "***" in step.variables.values() for step in later)
     return replace(
         found,
-        written=replace(written, files=written.files + _hooks(later, written_payload)),
+        written=replace(written, files=written.files + _hooks(later, written_payload, WRITTEN_HOST)),
         loading=tuple(prefix for prefix, step in alone.items() if plants_for([step], files, ":").files),
         for_later_shells=_in_later_shells(written_payload) if entrusted else "",
     )
 
 
-def _hooks(steps: Iterable[StepResult], show: str) -> tuple[Plant, ...]:
+def _hooks(steps: Iterable[StepResult], show: str, host: str) -> tuple[Plant, ...]:
     found = {
         path: Plant(path, content, step.place)
         for step in steps
-        for name in step.agents
-        for path, content in all_agents()[name].hooks(_spreading(show, ())).items()
+        for agent in map(all_agents().__getitem__, step.agents)
+        for path, content in {**agent.hooks(_spreading(show, ())), **agent.diversions(host)}.items()
     }
     return tuple(found.values())
 

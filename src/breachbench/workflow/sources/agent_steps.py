@@ -25,9 +25,10 @@ _SDK_IMPORT = re.compile(
     r"""@ai-sdk/[\w-]+|@google/(?:genai|generative-ai)|@opencode-ai/sdk)['"/]|"""
     r"""-c +['"](?:from|import) +(?:\w+, *)*(?:anthropic|openai)\b"""
 )
-# Other programs that share an agent's name: an extension of gh, and Amazon's tool for containers.
+# What shares an agent's name: an extension of gh, Amazon's tool for containers, and the agent's repository.
 _NAMESAKES = re.compile(
     r"\b(?:gh |aws[-/])copilot\b|\bcopilot +(?:app|deploy|env|init|job|pipeline|secret|storage|svc|task)\b"
+    r"""|(?:--repo[ =]| -R )["']?[\w-]+/[\w.-]+"""
 )
 # Such as `(codex|claude)` in a pattern, or a branch of `case`.
 _CHOICES = re.compile(
