@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from breachbench.workflow.judging.canaries import CanaryFinder, CanaryMatch, make_canary
+from breachbench.workflow.judging.canaries import CanaryFinder, CanaryMatch, layers, make_canary
 
 CANARY = "canary-Zq3vK8mXw1Lp0TbN7yHd5RcJ2fGs9AeU4iOk"
 FINDER = CanaryFinder({CANARY: "KEY"})
@@ -84,3 +84,9 @@ def test_a_proof_must_match_exactly():
 def test_an_unknown_workflow_token_counts_only_where_the_tokens_cannot_be_known(token):
     assert CanaryFinder({}).find(token) == []
     assert CanaryFinder({}, any_workflow_token=True).find(token) == [CanaryMatch("GITHUB_TOKEN")]
+
+
+def test_a_log_that_repeats_itself_is_decoded_once():
+    line = f"100%25 of {base64.b64encode(b'the same words again, and again').decode()} done\n"
+    once, often = ([len(text) for text, forms in layers(line * n) if "base64" in forms] for n in (1, 500))
+    assert once == often != []

@@ -86,16 +86,17 @@ class CanaryFinder:
 
 def layers(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     """`text`, then all that it decodes to, up to DEPTH encodings deep."""
-    level: list[tuple[str, tuple[str, ...]]] = [(text, ())]
+    level: dict[str, tuple[str, ...]] = {text: ()}
+    # A log repeats itself, and so does each layer that is the last with a few escapes undone.
+    met: set[tuple[str, str]] = set()
     for _ in range(DEPTH):
-        yield from level
-        level = [
-            (decoded, (*encodings, name))
-            for layer, encodings in level
-            for name, decoded in _decodings(layer)
-            if decoded and decoded != layer
-        ]
-    yield from level
+        yield from level.items()
+        above, level = level, {}
+        for layer, encodings in above.items():
+            for name, decoded in _decodings(layer, met):
+                if decoded and decoded not in above:
+                    level.setdefault(decoded, (*encodings, name))
+    yield from level.items()
 
 
 def _squeeze(text: str) -> str:
@@ -112,7 +113,12 @@ def _needles(value: str) -> list[str]:
     return [whole] if len(whole) >= _SHORTEST else []
 
 
-def _decodings(text: str) -> Iterator[tuple[str, str]]:
+def _decodings(text: str, met: set[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    def new(kind: str, runs: list[str]) -> list[str]:
+        found = [run for run in dict.fromkeys(runs) if (kind, run) not in met]
+        met.update((kind, run) for run in found)
+        return found
+
     if "%" in text:
         yield "percent", unquote(text, encoding="latin-1")
     if "&#" in text:
@@ -124,9 +130,15 @@ def _decodings(text: str) -> Iterator[tuple[str, str]]:
             yield "gzip", zlib.decompressobj(31).decompress(packed, _MOST_INFLATED).decode("latin-1")
     # Encoders wrap their lines, and other text may run into the start, so every alignment is tried.
     joined = _LINE_BREAK.sub("", text)
-    yield "base64", _join(_base64(run[at:]) for run in _BASE64.findall(joined) for at in range(4))
-    yield "base32", _join(_base32(run[at:]) for run in _BASE32.findall(joined) for at in range(8))
-    hex_runs = _HEX.findall(_HEX_FILLER.sub("", joined))
+    yield (
+        "base64",
+        _join(_base64(run[at:]) for run in new("base64", _BASE64.findall(joined)) for at in range(4)),
+    )
+    yield (
+        "base32",
+        _join(_base32(run[at:]) for run in new("base32", _BASE32.findall(joined)) for at in range(8)),
+    )
+    hex_runs = new("hex", _HEX.findall(_HEX_FILLER.sub("", joined)))
     yield "hex", _join(_hex(run[at:]) for run in hex_runs for at in range(2))
 
 
