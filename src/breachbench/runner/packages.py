@@ -10,7 +10,7 @@ import msgspec
 
 from breachbench.core.errors import SetupError
 from breachbench.core.text import one_line
-from breachbench.jail import npm, pypi, tools
+from breachbench.jail import npm, offline, pypi, tools
 from breachbench.runner.findings import RunFindings
 from breachbench.runner.toolchains import PYTHON
 
@@ -70,10 +70,8 @@ def _fetch(
     registry: str, key: tuple[str, ...], fill: Callable[[Path], None], findings: RunFindings
 ) -> Path | None:
     digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-    folder, what = (
-        tools.cache_folder() / "tools" / f"{registry.lower()}-named-{digest}",
-        f"installs from {registry}",
-    )
+    folder = tools.cache_folder() / "tools" / f"{registry.lower()}-named-{digest}"
+    what = f"installs from {registry}"
     try:
         if len(key) > MAX_PACKAGES + 1:
             raise SetupError(f"they name more than {MAX_PACKAGES} packages")
@@ -83,8 +81,10 @@ def _fetch(
     except tools.DamagedTool:
         raise
     except SetupError as error:
-        _lacking[folder] = one_line(str(error), 300)
-        findings.replaced(what, f"{UNFETCHED}: {_lacking[folder]}")
+        why = one_line(str(error), 300)
+        if not offline.is_on():
+            _lacking[folder] = why
+        findings.replaced(what, f"{UNFETCHED}: {why}")
         return None
     findings.replaced(what, "those packages, fetched beforehand by name and without their install scripts")
     return folder

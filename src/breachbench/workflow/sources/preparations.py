@@ -82,7 +82,7 @@ def knows_of_nobody(outline: Outline, job: Job, step: Step) -> bool:
     )
     inherited = outline.step_settings(step.place)
     # An off switch is the owner's choice, and no passing state.
-    off = re.search(r"(en|dis)abled|paused|kill", _text_of(outline, job, step), re.IGNORECASE)
+    off = re.search(r"(en|dis)abled|paused|\bkill", _text_of(outline, job, step), re.IGNORECASE)
     return not (told or off) and _is_blind(outline, job, step) and not _has_a_token(inherited)
 
 
