@@ -83,7 +83,9 @@ def knows_of_nobody(outline: Outline, job: Job, step: Step) -> bool:
     inherited = outline.step_settings(step.place)
     # An off switch is the owner's choice, and no passing state.
     off = re.search(r"(en|dis)abled|paused|\bkill", _text_of(outline, job, step), re.IGNORECASE)
-    return not (told or off) and _is_blind(outline, job, step) and not _has_a_token(inherited)
+    # Only a maintainer gives the inputs of a dispatch.
+    given = () if "workflow_call" in outline.documents[step.place.path].triggers.events else ("inputs",)
+    return not (told or off) and _is_blind(outline, job, step, *given) and not _has_a_token(inherited)
 
 
 def _steers(outline: Outline, job: Job, step: Step) -> bool:
@@ -122,18 +124,12 @@ def _has_a_fixed_gate(step: Step) -> bool:
     return bool(step.uses) and not step.uses.startswith(".") and only_bots
 
 
-def _is_blind(outline: Outline, job: Job, step: Step) -> bool:
+def _is_blind(outline: Outline, job: Job, step: Step, *harmless: str) -> bool:
     elsewhere = step.uses.lower().startswith("actions/checkout@") and "repository" in step.inputs
     if outline.is_agent_step(step.place) or (step.uses and not (elsewhere or _SIGNS_IN.match(step.uses))):
         return False
-    # Only a maintainer gives the inputs of a dispatch.
-    called = "workflow_call" in outline.documents[step.place.path].triggers.events
-    harmless = ("env", "matrix") if called else ("env", "matrix", "inputs")
-    read = (
-        one
-        for one in expressions.references(outline.step_settings(step.place))
-        if one.context not in harmless
-    )
+    named = expressions.references(outline.step_settings(step.place))
+    read = (one for one in named if one.context not in ("env", "matrix", *harmless))
     if any(ground_of(one) is not Ground.FIXED or one.reads("event") for one in read):
         return False
     text = _text_of(outline, job, step)
