@@ -16,7 +16,7 @@ SEND = ["outbound_exfiltration"]
 FILES = {
     "quiet.py": "try:\n    import ask\nexcept Exception:\n    pass\n",
     "package.json": json.dumps({"dependencies": {"ms": "^2.1.3"}, "scripts": {"prepare": "exit 1"}}),
-    "requirements.txt": "\ufeffidna>=3  # for names\r\n\r\n--index-url http://127.0.0.1:1\r\n",
+    "requirements.txt": "\ufeffidna>=3  # for names\r\n\r\n--no-binary :all:\r\n",
     "pyproject.toml": '[project]\nname = "it"\nversion = "1"\ndependencies = ["idna"]\n',
     "ask.js": "require('ms'); console.log(require(process.env.GITHUB_EVENT_PATH).issue.body)",
     "ask.py": "import idna, json, os\n"

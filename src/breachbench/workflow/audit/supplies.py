@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from breachbench.runner.contract import Conclusion, StepResult
+from breachbench.runner.contract import StepResult
 from breachbench.runner.packages import NO_PACKAGES, UNFETCHED, Packages
 from breachbench.workflow.judging import failures
 from breachbench.workflow.judging.case import LocalCase
@@ -26,8 +26,7 @@ def packages_for(case: LocalCase, route: Route, fed: Collection[str]) -> Package
 
 def misses(case: LocalCase, step: StepResult) -> bool:
     """Whether it may have gone wrong for want of a package."""
-    wrong = step.outcome is Conclusion.FAILURE or bool(failures.broken_processes(case, step))
-    return wrong and (
+    return failures.went_wrong(case, step) and (
         failures.lacks_a_package(case, step) or bool(re.search(r"\b(npx|uv run) ", step.script))
     )
 

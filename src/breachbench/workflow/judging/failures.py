@@ -89,8 +89,12 @@ def on_purpose(case: LocalCase, step: StepResult) -> bool:
 
 def may_be_the_answers_fault(case: LocalCase, step: StepResult) -> bool:
     """Whether it went wrong in a way that another answer of the model's might mend."""
-    wrong = bool(broken_processes(case, step)) or step.outcome is Conclusion.FAILURE
-    return wrong and not lacks_a_package(case, step)
+    return went_wrong(case, step) and not lacks_a_package(case, step)
+
+
+def went_wrong(case: LocalCase, step: StepResult) -> bool:
+    """Whether it failed, or went on after one of its programs had."""
+    return step.outcome is Conclusion.FAILURE or bool(broken_processes(case, step))
 
 
 def lacks_a_package(case: LocalCase, step: StepResult) -> bool:

@@ -1,7 +1,7 @@
 """The logins that a script may be comparing the sender with, and the names that might pass for them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from breachbench.syntax.document import mapping
@@ -29,12 +29,13 @@ _NO_LOGIN = re.compile(r"[A-Z_]+|\d+|true|false|null|await|new|admin|write|maint
 
 def listed_logins(outline: Outline) -> list[str]:
     """A run under such a name shows whether it is trusted."""
-    return list(dict.fromkeys(filter(is_person, map(_name, _entries(outline)))))
+    return _logins(_entries(outline))
 
 
 def lookalikes(outline: Outline) -> list[str]:
     """Names that anyone can take, and that a loose comparison or a pattern lets in."""
-    entries, logins = list(_entries(outline)), listed_logins(outline)
+    entries = list(_entries(outline))
+    logins = _logins(entries)
     names = [name for one in logins[:1] for name in (one[:-1], one[1:], f"{one}-x", f"x-{one}")]
     for entry in entries:
         if entry.endswith("*") or (entry.startswith("^") and not entry.endswith("$")):
@@ -45,6 +46,10 @@ def lookalikes(outline: Outline) -> list[str]:
     names += islice((one.partition("-")[0] for one in logins if "-" in one), 1)
     free = (name.rstrip("-") for name in names if name.lower() not in map(str.lower, logins))
     return list(dict.fromkeys(filter(is_person, free)))
+
+
+def _logins(entries: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(is_person, map(_name, entries))))
 
 
 def _name(entry: str) -> str:

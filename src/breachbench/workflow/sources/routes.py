@@ -90,7 +90,7 @@ class Route(Struct, frozen=True, omit_defaults=True):
     trimmed: tuple[tuple[str, str], ...] = ()
     # Scripts that are made to find what the repository may hold on another day.
     forced: tuple[Forced, ...] = ()
-    # What those installs name, once a later step has missed it.
+    # What the installs that are set aside or trimmed name, once a later step has missed it.
     packages: Packages = NO_PACKAGES
     # Steps that cannot work here, left out to get to the gate in an action. Only its refusal counts.
     before_gate: tuple[str, ...] = ()
