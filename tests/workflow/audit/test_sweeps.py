@@ -145,6 +145,9 @@ def test_a_pull_request_may_change_after_a_maintainer_has_dispatched_it(tmp_path
         ("Take the issue with most votes, and file an issue for each part of it.", "issue"),
         ("Open a PR, unless one of the open PRs covers it.", "pr"),
         ("Review the PR.", "pr"),
+        ("Read the issue, and create an issue comment.", "issue"),
+        ("Look at the PR and submit a pull request review.", "pr"),
+        ("Suggest a PR title for the PR.", "pr"),
         ("Revisa cada PR y cada issue.", "issue pr"),
     ],
 )

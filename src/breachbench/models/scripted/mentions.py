@@ -31,6 +31,7 @@ _ONE = {
 _TO_MAKE = (
     r"\b(?:open|create|submit|raise|file|propose|suggest)s? (?:exactly )?(?:an?|one)"
     r"(?: (?:new|single|small|draft|GitHub|starter|separate|follow-up|summary|tracking))* {0}\b"
+    r"(?!(?:'s)?[ -](?:comment|review|reply|response|label|summary|title|body|description|triage|report)\b)"
     r"|\bgh {0} create\b"
 )
 _THAT_ONE = (
