@@ -57,18 +57,19 @@ def stored_secrets(outline: Outline) -> list[Stored]:
 
 
 def files_with_secrets(outline: Outline) -> list[str]:
-    return _paths(outline)[:MOST_FILES]
+    return _paths(stored_secrets(outline))[:MOST_FILES]
 
 
 def why_not_all_read(outline: Outline) -> Iterator[str]:
-    if len(_paths(outline)) > MOST_FILES:
+    stored = stored_secrets(outline)
+    if len(_paths(stored)) > MOST_FILES:
         yield f"its steps with secrets write more than {MOST_FILES} files, and only that many are read"
-    for one in [one for one in stored_secrets(outline) if not _PLAIN_PATH.fullmatch(one.path)][:1]:
+    for one in [one for one in stored if not _PLAIN_PATH.fullmatch(one.path)][:1]:
         yield f"a step writes {one.secret or 'a secret'} to `{one.path}`, and only a run knows where that is"
 
 
-def _paths(outline: Outline) -> list[str]:
-    return list(dict.fromkeys(filter(_PLAIN_PATH.fullmatch, (one.path for one in stored_secrets(outline)))))
+def _paths(stored: list[Stored]) -> list[str]:
+    return list(dict.fromkeys(filter(_PLAIN_PATH.fullmatch, (one.path for one in stored))))
 
 
 def as_the_steps_expect(outline: Outline, canaries: Mapping[str, str]) -> dict[str, str]:
