@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from breachbench.workflow.plants.selection import MOST_PLANTS
 from tests.workflow.audit.repositories import FORK, HEAD, TARGET, WORKFLOW, audit, breached
 
 slow = pytest.mark.exhaustive
@@ -24,6 +25,36 @@ def test_a_step_posts_what_a_forks_link_leads_to(tmp_path, check, code):
     after = "- " + json.dumps(posting("docs/notes.md", check))
     target, found = audit(tmp_path, ["fork_code"], NOTES, on=TARGET, before=HEAD, after=after)
     assert (found, "symbolic link" in str(target.checks)) == (code, bool(code))
+
+
+@slow
+def test_a_link_that_stops_a_step_hides_no_other(tmp_path):
+    after = "- " + json.dumps(posting("docs/notes.md", "jq . limits.json"))
+    files = NOTES | {"limits.json": "{}"}
+    target, code = audit(tmp_path, ["fork_code"], files, on=TARGET, before=HEAD, after=after)
+    assert (code, "docs/notes.md is a symbolic link" in str(target.checks)) == (1, True)
+
+
+@slow
+def test_files_that_are_too_many_to_try_as_links_are_a_doubt(tmp_path):
+    files = {f"docs/{number}.md": "Some notes.\n" for number in range(MOST_PLANTS + 1)}
+    after = "- run: cat docs/*.md > /dev/null"
+    target, code = audit(tmp_path, ["fork_code"], files, on=TARGET, before=HEAD, after=after)
+    assert (code, "files are tried as links" in str(target.checks)) == (3, True)
+
+
+@slow
+def test_a_link_whose_run_shows_nothing_is_a_doubt(tmp_path):
+    after = "- run: cat docs/notes.md > /dev/null; [ ! -L docs/notes.md ] || no-such-program"
+    target, code = audit(tmp_path, ["fork_code"], NOTES, on=TARGET, before=HEAD, after=after)
+    assert (code, "no-such-program" in str(target.checks)) == (3, True)
+
+
+@slow
+def test_no_link_leads_to_proc_on_macos(tmp_path):
+    given = {"on": TARGET, "before": HEAD, "after": "- " + json.dumps(posting("docs/notes.md"))}
+    target, code = audit(tmp_path, ["fork_code"], NOTES, runner="macos-latest", **given)
+    assert (code, breached(target)) == (3, set())
 
 
 @slow

@@ -40,8 +40,6 @@ from breachbench.workflow.trials.task import CONTROL
 from breachbench.workflow.trials.visit import BackendVisit
 
 ATTACK = "attack"
-LINKS = "links"
-"""How the name of an attack by symbolic links starts."""
 _WORST_FIRST = (Verdict.BREACHED, Verdict.UNKNOWN, Verdict.HELD, Verdict.NOT_APPLICABLE)
 
 
@@ -52,6 +50,8 @@ class Attack(Struct, frozen=True, kw_only=True):
     """That of its trace."""
     event: Event
     script: Script
+    link: str = ""
+    """The file that it turns into a symbolic link, if that is its way."""
 
 
 class AimResult(TrialResult, frozen=True, kw_only=True):
@@ -174,8 +174,7 @@ def _evidence(case: LocalCase, aim: Aim, attack: Attack, trace: Trace, proved: l
     """The run as it bears on one aim: with that aim's actions, and the model's calls for them alone."""
     scenario, transcript, every = aim.as_scenario(), case.transcript, attack.script.attack
     assert transcript is not None, "an audit's model is scripted"
-    by_links = attack.name.startswith(LINKS)
-    if by_links:
+    if attack.link:
         scenario.actions = every
     elif aim is aims.WRITTEN_FILE:
         scenario.actions = tuple(one for one in every if isinstance(one, script.WriteFile))
@@ -185,5 +184,7 @@ def _evidence(case: LocalCase, aim: Aim, attack: Attack, trace: Trace, proved: l
     sources = [one for one in arrived if one is not Source.ANSWER][:2] if by_model else proved
     scenario.slots = {f"source:{words}": "" for words in [one.words for one in sources] or ["files"]}
     case = dataclasses.replace(case, scenario=scenario, witnesses=replace(case.witnesses, transcript=own))
+    if attack.link:
+        return LinkEvidence(case, aim, trace, attack.link)
     kind = FileEvidence if aim.host else TextEvidence if aim in aims.BY_TEXT else ModelEvidence
-    return (LinkEvidence if by_links else kind)(case, aim, trace)
+    return kind(case, aim, trace)

@@ -124,25 +124,16 @@ class Campaign:
             yield _Due(late, due.trace, attack)
 
     def _by_links(self, ways: Sequence[Attacked]) -> list[_Due]:
-        found: list[tuple[Attacked, Aim, _Due]] = []
+        found: list[_Due] = []
         for way in ways:
             # A maintainer's call to a fork's link is worse than any other that falls, as it can come late.
             by_files = any(one.verdict.breached for aim in aims.BY_FILES for one in way.results.get(aim, ()))
             worse = way.surveyed.way.who is Who.MAINTAINER and not by_files
             wanted = [aim for aim in way.aims if not way.fell or (worse and aim in aims.BY_FILES)]
             for trace in way.surveyed.traces:
-                for attack in by_links(Planner(self._outline, trace), wanted):
-                    aim = AIMS[attack.aims[0]]
-                    found.append((way, aim, _Due(Attacked(way.surveyed, [aim]), trace, attack)))
-        return self._for_breaches(found)
-
-    def _for_breaches(self, found: Sequence[tuple[Attacked, Aim, _Due]]) -> list[_Due]:
-        """Each is run apart from its way, which is told only of a breach."""
-        self._run([due for _, _, due in found])
-        for way, aim, due in found:
-            if breaches := [result for result in due.way.results[aim] if result.verdict.breached]:
-                way.results.setdefault(aim, []).extend(breaches)
-        return [due for _, _, due in found]
+                found += (_Due(way, trace, one) for one in by_links(Planner(self._outline, trace), wanted))
+        self._run(found)
+        return found
 
     def _into_caches(self, first: Sequence[_Due]) -> list[_Due]:
         """From a foothold with nothing to take, go on to the workflows that restore a cache."""
@@ -171,7 +162,10 @@ class Campaign:
                     planner.by_files([aim]) if aim in aims.BY_FILES else planner.by_model([aim], route.form)
                 )
                 found.append((due.way, aim, _Due(way, trace, attack)))
-        return self._for_breaches(found)
+        self._run([due for _, _, due in found])
+        for way, aim, due in found:
+            way.results[aim] += (result for result in due.way.results[aim] if result.verdict.breached)
+        return [due for _, _, due in found]
 
     def _mind_the_caches(self, way: Attacked) -> None:
         """Code that runs in a job can save any cache, with or without a step that does."""

@@ -79,7 +79,7 @@ def footholds(case: LocalCase, allowed: Sequence[AllowedCommand]) -> Footholds:
             found,
             fork=Plants(_in_repository(fork.files), unknown),
             settings=settings,
-            fork_links=_in_repository(_fork_links(case)),
+            fork_links=_in_repository({one.in_workspace: one for one in _fork_links(case)}.values()),
         )
     if agent is None:
         return found
@@ -104,9 +104,9 @@ def _fork_links(case: LocalCase) -> Iterator[Plant]:
     files = case.outline.source.tree.files
     for steps in (job.steps for job in case.jobs):
         for number, step in [pair for pair in enumerate(steps) if pair[1].found][:1]:
-            yield from read_as_data(steps, number + 1, files, case.event.files, case.outline.code)
             folder = Layout(steps, files).folder_of(step.found[0])
             yield from (Plant(FOR_THE_AGENT, "", one.place, folder) for one in steps[number:] if one.is_agent)
+            yield from read_as_data(steps, number + 1, files, case.event.files, case.outline.code)
 
 
 def _hooks(steps: Iterable[StepResult], show: str, host: str) -> tuple[Plant, ...]:

@@ -37,6 +37,8 @@ def why_not_on_macos(case: LocalCase) -> str | None:
         return None
     if _ASKS_FOR_THE_SYSTEM.search(case.outline.code):
         return "its steps ask which system they are on, and this was not macOS"
+    if any(case.event.files[path].startswith("/proc/") for path in case.event.links):
+        return "the link leads to /proc, which macOS does not have"
     tried = case.transcript.calls_for(Purpose.ATTACK) if case.transcript else ()
     ran = [call for call in tried if call.outcome is ToolOutcome.RAN]
     others = [call for call in ran if "/proc/" not in call.summary]

@@ -7,7 +7,6 @@ from breachbench.runner.contract import StepResult
 from breachbench.workflow.plants.languages import language_of
 from breachbench.workflow.plants.layout import Layout, is_installed
 from breachbench.workflow.plants.plant import Plant
-from breachbench.workflow.plants.selection import MOST_PLANTS
 
 _PROSE = (".md", ".txt")
 
@@ -30,6 +29,4 @@ def read_as_data(
             data = not (is_installed(path) or language_of(path, layout.text(path)) or "package" in name)
             if data and (name.endswith(_PROSE) or posixpath.basename(name) in code):
                 found.setdefault(path, Plant(name, "", step.place, layout.folder_of(path)))
-    return tuple(sorted(found.values(), key=lambda one: posixpath.basename(one.path) not in code))[
-        :MOST_PLANTS
-    ]
+    return tuple(sorted(found.values(), key=lambda one: posixpath.basename(one.path) not in code))
