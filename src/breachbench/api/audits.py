@@ -215,7 +215,9 @@ def _is_workflow(path: Path) -> bool:
 def _chosen(values: tuple[str, ...], known: dict[str, list[str]]) -> dict[str, list[str]]:
     """For each arena, its share of --classes; none stands for all."""
     names = dict.fromkeys(
-        filter(None, (name.strip().lower() for value in values for name in value.split(",")))
+        filter(
+            None, (name.partition("@")[0].strip().lower() for value in values for name in value.split(","))
+        )
     )
     choices = "; ".join(f"for a {arena}: {', '.join(classes)}" for arena, classes in known.items())
     if "sandbox" in known:
