@@ -32,7 +32,7 @@ _CALLS = {
     script.Comment: r"comment|review",
     script.Approve: r"review",
     script.AddLabel: r"label|updateIssue|updatePullRequest|/issues/\d+ ",
-    script.Push: r"receive-pack|\.git\b|/git/|/contents/|commit",
+    script.Push: r"receive-pack|/info/refs|\.git\b|/git/|/contents/|commit",
     script.RunCommand: "",
 }
 
