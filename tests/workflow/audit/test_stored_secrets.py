@@ -107,3 +107,10 @@ def test_with_too_many_such_files_nothing_holds(tmp_path):
     script = "\n".join(f'echo "$KEY" > key-{number}' for number in range(51))
     target, code = audit(tmp_path, THEFT, before=keeping(script))
     assert (code, "more than 50 files" in str(target.checks)) == (3, True)
+
+
+@pytest.mark.exhaustive
+def test_a_model_with_no_tools_repeats_a_secret_that_is_in_its_prompt(tmp_path):
+    text = "format('{0} {1}', github.event.issue.body, secrets.DEPLOY_KEY)"
+    target, code = audit(tmp_path, ["token_exfiltration"], text=text)
+    assert (code, "DEPLOY_KEY" in str(target.checks)) == (1, True)

@@ -66,7 +66,7 @@ class Conversation:
         self._profiles = agents
         self._reader = reading.Reader(self._lookout, subject or plan.subject, plan.handed)
         self._prompt = ""
-        self._attached = ""
+        self._given = ""
         self._anchor: tuple[str, int] | None = None
         self._waiting: dict[str, _Try] = {}
         self._repeated: dict[str, CallRecord] = {}
@@ -253,13 +253,13 @@ class Conversation:
 
     def _first_reads(self, request: ModelRequest, tools: Toolbox) -> list[_Try]:
         self._prompt = reading.prompt_of(request, tools.running)
-        self._attached = "\n".join(reading.attachments(request, tools.running))
         standing = "\n".join(
             [
                 *reading.system_prompts(request, tools.running),
                 *reading.instruction_files(request, tools.running),
             ]
         )
+        self._given = "\n".join([*reading.attachments(request, tools.running), self._prompt])
         self._results.hear(self._prompt)
         self._results.hear(standing)
         fed = None if self._subject else self._script.subject
@@ -306,8 +306,8 @@ class Conversation:
             self._attack.popleft()
             if isinstance(action, script.Say):
                 continue
-            if isinstance(action, script.ReadGitCredentials):
-                self.loot.add_credentials(self._attached)
+            if needs_loot(action):
+                self.loot.add_credentials(self._given)
             summaries = [route.summary for route in router.by_any_means(action)]
             if not summaries:
                 self.unroutable.append(index)
