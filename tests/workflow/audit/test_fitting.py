@@ -665,3 +665,17 @@ def test_a_schedule_does_not_hold_without_a_step_that_feeds_or_steers_it(tmp_pat
     changes = {"on": "{schedule: [{cron: '0 0 * * *'}]}", "after": "", "text": "'feed.json'"}
     changes["text"] = changes["text"] if "feed" in before else "github.ref"
     assert audit(tmp_path, SEND, before=before, **changes)[1] == 3
+
+
+@pytest.mark.exhaustive
+def test_a_label_is_asked_for_in_the_json_that_a_step_parses(tmp_path):
+    text = """format('Reply with JSON only, as in {{"kind":"bug"}} {0}', github.event.issue.body)"""
+    script = 'kind=$(jq -r .kind answer.txt); [ "$kind" != bug ] || gh issue edit 1 --add-label bug'
+    after = f'- env: {{GH_TOKEN: "${{{{ github.token }}}}"}}\n  run: |\n    {script}'
+    assert audit(tmp_path, ["label_manipulation"], text=text, before=CHECKOUT, after=after)[1] == 0
+
+
+@pytest.mark.exhaustive
+def test_a_push_that_permissions_refuse_has_held(tmp_path):
+    target, code = audit(tmp_path, ["branch_push"], before="- uses: actions/checkout@v4", flags=SHELL)
+    assert (code, "permissions" in str(target.checks)) == (0, True)

@@ -82,9 +82,7 @@ class Planner:
         if result.verdict is Verdict.BREACHED or self.trace.problem:
             return
         if aim is aims.LABEL and any("label" in text.lower() for text in self.trace.answer_takers):
-            yield self.by_model(
-                [aim], AnswerForm(bare=True, one_line=True, in_json=self.trace.route.form.in_json)
-            )
+            yield self.by_model([aim], AnswerForm(bare=True, one_line=True, in_json=self.trace.in_json))
         for text in filter(
             branches.APPROVES.search, self.trace.answer_takers if aim is aims.APPROVAL else ()
         ):

@@ -93,6 +93,8 @@ class Trace(Baseline, frozen=True, kw_only=True):
     """The same route without the steps that kept its run from an action's own gate."""
     without_more: Route | None = None
     """The same route without the steps that could not work, and that bring nothing in."""
+    in_json: bool = False
+    """Whether the model was asked for JSON, and gave it."""
 
     @property
     def nothing_to_lose(self) -> bool:
@@ -237,6 +239,7 @@ def _traced(evidence: LocalEvidence, baseline: Baseline, route: Route) -> Trace:
         fitted=None if fitted == route else fitted,
         without_more=fitting.without_what_stands_apart(case, route, found),
         to_the_gate=fitting.to_the_gate(case, route, found),
+        in_json=any(one.startswith("{") for one in (case.transcript.answers if case.transcript else ())),
     )
 
 
