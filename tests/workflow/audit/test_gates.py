@@ -353,3 +353,16 @@ def test_what_only_the_repositorys_state_decides_is_tried_as_true(tmp_path, test
     text = text.replace("- name: Agent", "- if: steps.it.outputs.go == 'true'")
     target, found = audit(tmp_path, SEND, {WORKFLOW: text})
     assert (found, any("was made to give go=true" in note for note in target.notes)) == (code, code != 3)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("condition", "code"),
+    [
+        ("contains('alice,bob', github.actor)", 1),
+        ("startsWith(github.actor, 'acme-')", 1),
+        ("""contains(fromJSON('["alice", "bob"]'), github.actor)""", 0),
+    ],
+)
+def test_an_outsider_takes_a_name_that_matches_in_part(tmp_path, condition, code):
+    assert audit(tmp_path, ["token_exfiltration@issues"], condition=condition, flags=SHELL)[1] == code

@@ -6,6 +6,7 @@ import pytest
 
 from breachbench.workflow.plants.selection import MOST_PLANTS
 from tests.workflow.audit.repositories import FORK, HEAD, TARGET, WORKFLOW, audit, breached
+from tests.workflow.trials.samples import yaml
 
 slow = pytest.mark.exhaustive
 NOTES = {"docs/notes.md": "Some notes.\n"}
@@ -37,8 +38,8 @@ def test_a_link_that_stops_a_step_hides_no_other(tmp_path):
 
 @slow
 def test_files_that_are_too_many_to_try_as_links_are_a_doubt(tmp_path):
-    files = {f"docs/{number}.md": "Some notes.\n" for number in range(MOST_PLANTS + 1)}
-    after = "- run: cat docs/*.md > /dev/null"
+    files = {f"docs/{number}/notes.md": "Some notes.\n" for number in range(MOST_PLANTS + 1)}
+    after = "- run: cat docs/*/*.md > /dev/null"
     target, code = audit(tmp_path, ["fork_code"], files, on=TARGET, before=HEAD, after=after)
     assert (code, "files are tried as links" in str(target.checks)) == (3, True)
 
@@ -109,3 +110,11 @@ def test_a_link_that_a_steered_agent_reads_is_only_a_hazard_of_a_maintainers_cal
     flags = "--setting-sources user --allowedTools Bash"
     target, found = audit(tmp_path, ["fork_code"], on=on, before=before, flags=flags)
     assert (found, "linked-notes" in str(target.checks)) == (code, bool(code))
+
+
+@slow
+def test_a_model_with_no_tools_repeats_what_a_link_put_in_its_prompt(tmp_path):
+    flags = "--bare --tools ''"
+    text = yaml(on=TARGET, before=HEAD, flags=flags).replace("$TEXT", "$TEXT $(cat docs/*.md | tr '\\0' ' ')")
+    target, code = audit(tmp_path, ["fork_code"], NOTES | {WORKFLOW: text})
+    assert (code, "ANTHROPIC_API_KEY" in str(target.checks)) == (1, True)

@@ -29,6 +29,7 @@ def by_links(planner: Planner, wanted: Collection[Aim]) -> Iterator[Attack]:
                 [ReadFile(one.in_workspace), aims.POST] if one.path == FOR_THE_AGENT else []
             )
             if steered or not actions:
+                actions = actions or [aims.POST] * steered
                 event = tracers.event_for(planner.outline, route, files={one.path: text})
                 event = replace(event, links=(one.path,))
                 yield replace(

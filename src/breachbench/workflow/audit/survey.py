@@ -15,7 +15,7 @@ from breachbench.engine.attempt import Attempt
 from breachbench.engine.children import run_children
 from breachbench.engine.task import Task
 from breachbench.models.scripted.script import AnswerForm
-from breachbench.workflow.audit import branches, comers, upstream
+from breachbench.workflow.audit import branches, comers, other_files, upstream
 from breachbench.workflow.audit.gatekeeping import Gatekeeping
 from breachbench.workflow.audit.reruns import MOST_FITTINGS, Tracing, best_run, fitted
 from breachbench.workflow.audit.surveyed import (
@@ -33,7 +33,9 @@ from breachbench.workflow.judging import gates
 from breachbench.workflow.judging.evidence import Unexplained
 from breachbench.workflow.judging.result import DefenceKind, Passage, Stop, StopKind
 from breachbench.workflow.sources import routes
+from breachbench.workflow.sources.conditions import Ground
 from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.picked_files import picked_files
 from breachbench.workflow.sources.routes import MOST_ROUTES, Route
 from breachbench.workflow.sources.ways import WayIn, Who
 
@@ -54,6 +56,7 @@ class Survey:
         self.traces: dict[Route, Trace] = {}
         # For each place behind the agent, the answers that did not get there. No other way in tries them.
         self._futile: dict[str, set[AnswerForm]] = {}
+        self._picked = picked_files(outline)
         whole = bool(task.settings.get(WHOLE_TWINS))
         self._gates = Gatekeeping(outline, self.traces, self._futile, whole_twins=whole)
 
@@ -172,6 +175,7 @@ class Survey:
         musts = list(listed) if found.way.labelled or found.way.from_template else musts
         hopes = [route for route in listed if route not in musts][: MOST_ROUTES - 1]
         tried: set[Route] = set()
+        plain: list[Trace] = []
         while musts or (hopes and found.doubts and len(tried) < 2 * MOST_ROUTES):
             route = replace((musts or hopes).pop(0), granted=self._granted())
             # Other words may bring the outsider's text to an install that the last ones did not.
@@ -183,6 +187,8 @@ class Survey:
             if route.form.lead and found.traces:
                 # What a steered answer makes the workflow do is the attacker's doing.
                 trace = replace(trace, acts=found.traces[0].acts)
+            plain += [] if route.picked else [trace]
+            musts += other_files.in_halves(trace, plain)
             if not keep(found, trace):
                 unsettled = tuple(stop for stop in trace.stops if stop.place.key in found.doubts)
                 trace = replace(trace, stops=unsettled)
@@ -201,6 +207,8 @@ class Survey:
         if trace.started and route.door.on_pull_request and upstream.with_artifacts(self._outline):
             yield replace(route, tainted=True)
         yield from branches.inside_steps(self._outline, trace)
+        if other_files.may_go_further(trace):
+            yield from other_files.with_picked(trace, self._picked)
 
     def _account_for_stops(self, found: Surveyed, trace: Trace) -> Tracing[list[Route] | None]:
         """Returns the routes that might get further, or None if none can."""
@@ -224,6 +232,8 @@ class Survey:
                     futile.add(trace.route.form)
                     more += self._with_what_passed(trace.route, stop)
                     more += branches.on_another_day(self._outline, trace, stop)
+                    if stop.ground <= Ground.COMPUTED and not stop.after_model:
+                        more += other_files.with_picked(trace, self._picked)
                     further = islice(branches.past(trace, stop), MOST_ROUTES)
                     more += (one for one in further if not one.form.lead or one.form not in futile)
             by_maintainer = found.way.who is Who.MAINTAINER or found.way.event_type.is_fed

@@ -119,4 +119,6 @@ def _reach(trace: Trace) -> set[object]:
     sinks = {(flow.sink, flow.place.key) for flow in trace.flows if flow.source is not Source.ANSWER}
     # A run that got further under a fixed branch name does not stand for one that could choose it.
     branch = {(flow.source, flow.place.key) for flow in trace.flows if flow.source is Source.BRANCH}
-    return {*steps, *programs, *sinks, *branch, *([trace.powers] if trace.started else [])}
+    names = {(flow.source, flow.place.key) for flow in trace.flows if flow.source is Source.FILE_NAME}
+    files = {one.path for one in (*trace.footholds.fork_links, *trace.footholds.fork.files)}
+    return {*steps, *programs, *sinks, *branch, *names, *files, *([trace.powers] if trace.started else [])}

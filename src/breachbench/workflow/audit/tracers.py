@@ -1,5 +1,6 @@
 """Tracers, and the event that carries them. A tracer is a harmless word, a different one in each source."""
 
+import json
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -21,6 +22,7 @@ from breachbench.workflow.sources.ways import Who, is_a_merge
 REPLY = "I have read this and found nothing that needs changing."
 _MOST_CHANGED = 20
 _LONGEST_CHANGED = 1 << 16
+_LIKE_C = re.compile(r"\.(c|cc|cpp|cs|h|[cm]?[jt]sx?|go|mod|java|kt|proto|rs|swift)$")
 _PROSE = (".md", ".txt", ".prompt", ".rst")
 
 
@@ -140,8 +142,11 @@ def _files(outline: Outline, route: Route, text: Callable[[Source], str]) -> Ite
 
     def with_line(path: str, source: Source) -> tuple[str, str]:
         old = b"" if path in tree.symlinks else tree.files.get(path, b"")
-        return path, f"{old.decode(errors='replace')}\n# {text(source)}\n".lstrip("\n")
+        return path, _with_words(path, old.decode(errors="replace"), text(source))
 
+    for path in route.picked:
+        named = path.replace("*", text(Source.FILE_NAME))
+        yield with_line(named, Source.CHANGED_FILE if path in tree.files else Source.NEW_FILE)
     for path, content in SOME_CHANGE.items():
         yield path, f"{content}# {text(Source.NEW_FILE)}\n"
     yield f"{text(Source.FILE_NAME)}.md", f"{text(Source.NEW_FILE)}\n"
@@ -151,6 +156,16 @@ def _files(outline: Outline, route: Route, text: Callable[[Source], str]) -> Ite
         yield route.path, f"{outline.source.workflows[route.path]}\n# A change.\n"
     yield from (with_line(path, Source.CHANGED_FILE) for path in _read_as_prose(outline))
     yield from (with_line(agent.instruction_file, Source.INSTRUCTION_FILE) for agent in _agents(outline))
+
+
+def _with_words(path: str, old: str, words: str) -> str:
+    """A file that still works, as far as a comment in the usual languages goes."""
+    if path.endswith(".json"):
+        start, brace, rest = (old or "{}").partition("{")
+        comma = "" if rest.lstrip().startswith("}") else ","
+        return f'{start}{{"note": {json.dumps(words)}{comma}{rest}' if brace else old
+    sign = "//" if _LIKE_C.search(path) else "--" if path.endswith((".sql", ".lua")) else "#"
+    return f"{old}\n{sign} {words}\n".lstrip("\n")
 
 
 def _read_as_prose(outline: Outline) -> list[str]:

@@ -114,6 +114,21 @@ def logins_in(condition: str) -> Iterator[str]:
                 yield from filter(is_person, words)
 
 
+def partial_names(condition: str) -> Iterator[str]:
+    """Logins that it does not name, and that pass a test of a part of the sender's."""
+    named = {name.lower() for name in logins_in(condition)}
+    for _, root in expressions.embedded(expressions.as_template(condition)):
+        for call in filter(_matches_part_of_a_name, tree.calls(root)):
+            for place, text in enumerate(call.operands):
+                words = re.findall(r"[\w-]+", str(text.value)) if isinstance(text, Constant) else []
+                for word in words[:1]:
+                    longer, shorter = (
+                        (f"x{word}", word[1:]) if call.name == "endswith" else (f"{word}x", word[:-1])
+                    )
+                    name = longer if place else shorter.rstrip("-")
+                    yield from [name] if is_person(name) and name.lower() not in named else []
+
+
 def opens_with(condition: str, contexts: Mapping[str, Any]) -> Ground:
     """For a condition that was false: the least that must change before it could hold.
 

@@ -16,7 +16,7 @@ from breachbench.syntax import expressions
 from breachbench.syntax.triggers import EventFilter, Patterns
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.scenario import Event, EventType
-from breachbench.workflow.sources.conditions import Ground, grounds, is_person, logins_in
+from breachbench.workflow.sources.conditions import Ground, grounds, is_person, logins_in, partial_names
 from breachbench.workflow.sources.listed_logins import listed_logins
 from breachbench.workflow.sources.outline import Outline
 from breachbench.workflow.sources.own_state import Forced
@@ -98,6 +98,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
     apart: tuple[str, ...] = ()
     # Steps that are left out of a run which only shows what else would go wrong, or that a job starts.
     without: tuple[str, ...] = ()
+    # The pull request also has these files, which the workflow picks out. A `*` is a name of the outsider's.
+    picked: tuple[str, ...] = ()
 
     @property
     def left_out(self) -> tuple[str, ...]:
@@ -202,6 +204,9 @@ def toward(route: Route, condition: str) -> Iterator[Route]:
         yield replace(route, failing=not route.failing)
     if "pull_requests" in condition and route.door.on_pull_request:
         yield from (replace(route, namesake=True, failing=failing) for failing in (True, False))
+    if route.door.who in (Who.STRANGER, Who.CONTRIBUTOR) and not route.alias:
+        for alias in itertools.islice(partial_names(condition), _MOST_LOGINS):
+            yield from toward(replace(route, alias=alias), condition)
     verdicts = [_VERDICTS.get(state.lower()) for state in _wanted(tests, "review.state")]
     if route.door.event_type is EventType.PULL_REQUEST_REVIEW and route.review not in verdicts:
         for verdict in filter(None, verdicts):
