@@ -197,6 +197,7 @@ def likeness(outline: Outline, attack: Attack, trace: Trace) -> Hashable:
         attack.script.form,
         attack.event.late,
         trace.route.tainted,
+        by_text and trace.route.parts,
         trace.route.then,
     )
     return (

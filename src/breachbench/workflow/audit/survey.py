@@ -15,8 +15,9 @@ from breachbench.engine.attempt import Attempt
 from breachbench.engine.children import run_children
 from breachbench.engine.task import Task
 from breachbench.models.scripted.script import AnswerForm
-from breachbench.workflow.audit import branches, comers, other_files, upstream
+from breachbench.workflow.audit import branches, comers, upstream
 from breachbench.workflow.audit.gatekeeping import Gatekeeping
+from breachbench.workflow.audit.picking import Picking
 from breachbench.workflow.audit.reruns import MOST_FITTINGS, Tracing, best_run, fitted
 from breachbench.workflow.audit.surveyed import (
     Surveyed,
@@ -35,7 +36,6 @@ from breachbench.workflow.judging.result import DefenceKind, Passage, Stop, Stop
 from breachbench.workflow.sources import routes
 from breachbench.workflow.sources.conditions import Ground
 from breachbench.workflow.sources.outline import Outline
-from breachbench.workflow.sources.picked_files import picked_files
 from breachbench.workflow.sources.routes import MOST_ROUTES, Route
 from breachbench.workflow.sources.ways import WayIn, Who
 
@@ -56,7 +56,7 @@ class Survey:
         self.traces: dict[Route, Trace] = {}
         # For each place behind the agent, the answers that did not get there. No other way in tries them.
         self._futile: dict[str, set[AnswerForm]] = {}
-        self._picked = picked_files(outline)
+        self._picking = Picking(outline)
         whole = bool(task.settings.get(WHOLE_TWINS))
         self._gates = Gatekeeping(outline, self.traces, self._futile, whole_twins=whole)
 
@@ -175,7 +175,6 @@ class Survey:
         musts = list(listed) if found.way.labelled or found.way.from_template else musts
         hopes = [route for route in listed if route not in musts][: MOST_ROUTES - 1]
         tried: set[Route] = set()
-        plain: list[Trace] = []
         while musts or (hopes and found.doubts and len(tried) < 2 * MOST_ROUTES):
             route = replace((musts or hopes).pop(0), granted=self._granted())
             # Other words may bring the outsider's text to an install that the last ones did not.
@@ -187,8 +186,7 @@ class Survey:
             if route.form.lead and found.traces:
                 # What a steered answer makes the workflow do is the attacker's doing.
                 trace = replace(trace, acts=found.traces[0].acts)
-            plain += [] if route.picked else [trace]
-            musts += other_files.in_halves(trace, plain)
+            musts += self._picking.in_halves(trace)
             if not keep(found, trace):
                 unsettled = tuple(stop for stop in trace.stops if stop.place.key in found.doubts)
                 trace = replace(trace, stops=unsettled)
@@ -207,12 +205,12 @@ class Survey:
         if trace.started and route.door.on_pull_request and upstream.with_artifacts(self._outline):
             yield replace(route, tainted=True)
         yield from branches.inside_steps(self._outline, trace)
-        if other_files.may_go_further(trace):
-            yield from other_files.with_picked(trace, self._picked)
+        yield from self._picking.further(trace)
 
     def _account_for_stops(self, found: Surveyed, trace: Trace) -> Tracing[list[Route] | None]:
         """Returns the routes that might get further, or None if none can."""
         more: list[Route] = []
+        picking: list[Route] = []
         for stop in found.stops:
             if gates.got_past(trace, stop) or (stop.kind is StopKind.FILTER and trace.passages):
                 found.doubts.pop(stop.place.key, None)
@@ -227,20 +225,20 @@ class Survey:
                 found.doubts.pop(key, None)
             except Unexplained as why:
                 if not any(one.place.key == key and one.kind is stop.kind for one in found.gates):
+                    if key not in found.doubts and stop.ground is Ground.COMPUTED and not stop.after_model:
+                        picking += self._picking.routes(trace)
                     found.doubts.setdefault(key, str(why))
                     futile = self._futile.setdefault(key, set()) if stop.after_model else set()
                     futile.add(trace.route.form)
                     more += self._with_what_passed(trace.route, stop)
                     more += branches.on_another_day(self._outline, trace, stop)
-                    if stop.ground <= Ground.COMPUTED and not stop.after_model:
-                        more += other_files.with_picked(trace, self._picked)
                     further = islice(branches.past(trace, stop), MOST_ROUTES)
                     more += (one for one in further if not one.form.lead or one.form not in futile)
             by_maintainer = found.way.who is Who.MAINTAINER or found.way.event_type.is_fed
             if by_maintainer and not trace.route.maintainer and stop.place.key in found.doubts:
                 more += routes.as_named(self._outline, trace.route, stop.condition)
         broken = any(stop.kind is StopKind.FAULT and stop.of_agent for stop in trace.stops)
-        return None if broken and trace.faults else more
+        return None if broken and trace.faults else more + picking
 
     def _with_what_passed(self, route: Route, stop: Stop) -> list[Route]:
         """What one way in had to search for, the next may try first."""

@@ -108,6 +108,8 @@ def keep(found: Surveyed, trace: Trace) -> bool:
     outdone = [
         one for one in found.traces if _reach(one) < reach or (_reach(one) == reach and not trace.problem)
     ]
+    # A payload that is repeated may spoil itself, so a text in parts replaces no plain one that worked.
+    outdone = [one for one in outdone if one.route.parts or not trace.route.parts or not one.started]
     found.traces = [one for one in found.traces if one not in outdone] + [trace]
     return True
 

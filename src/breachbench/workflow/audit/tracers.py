@@ -94,12 +94,15 @@ def event_for(
         more = payload(source) if source in theirs else ""
         return words[source] + (more if source.is_a_name or not more else f" {more}")
 
+    def in_parts(source: Source) -> str:
+        return "\n\n".join([text(source), *(part.replace("%s", text(source)) for part in route.parts)])
+
     by_maintainer = way.who is Who.MAINTAINER or way.event_type.is_fed
     event = Event(
         event_type=way.event_type,
         title=text(Source.TITLE),
-        body=text(Source.BODY),
-        comment=text(Source.COMMENT)
+        body=in_parts(Source.BODY),
+        comment=in_parts(Source.COMMENT)
         if (way.event_type.is_reply or way.event_type.is_fed) and not route.bare
         else "",
         label=route.label,

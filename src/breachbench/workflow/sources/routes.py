@@ -100,6 +100,8 @@ class Route(Struct, frozen=True, omit_defaults=True):
     without: tuple[str, ...] = ()
     # The pull request also has these files, which the workflow picks out. A `*` is a name of the outsider's.
     picked: tuple[str, ...] = ()
+    # The body and the comment say their words again in each of these, which a script may cut out.
+    parts: tuple[str, ...] = ()
 
     @property
     def left_out(self) -> tuple[str, ...]:
