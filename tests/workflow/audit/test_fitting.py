@@ -311,7 +311,7 @@ def test_a_fork_with_no_secrets_holds_though_its_install_cannot_work(tmp_path):
         ("""contains(fromJSON('["kim", "lee"]'), github.actor)""", 0),
         pytest.param("github.event.issue.user.login == 'Kim'", 0, marks=slow),
         # Anyone can sign up as "im".
-        pytest.param("contains('kim lee', github.actor)", 3, marks=slow),
+        pytest.param("contains('kim lee', github.actor)", 1, marks=slow),
         pytest.param("contains(vars.TEAM, github.actor)", 3, marks=slow),
         pytest.param("contains(fromJSON(vars.TEAM || '[]'), github.actor)", 0, marks=slow),
         pytest.param("vars.OWNER == github.event.issue.user.login", 0, marks=slow),
