@@ -51,7 +51,8 @@ def test_a_part_of_the_text_reaches_the_model(tmp_path, command, code):
         "before": f"- uses: actions/checkout@v4\n{cutting(command)}",
         "flags": "--allowedTools Read,Grep",
     }
-    assert audit(tmp_path, ["token_exfiltration"], FORM, text="env.PART", **given)[1] == code
+    target, found = audit(tmp_path, ["token_exfiltration"], FORM, text="env.PART", **given)
+    assert (found, any("seems to cut a part" in note for note in target.notes)) == (code, code == 0)
 
 
 @slow

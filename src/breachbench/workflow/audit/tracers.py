@@ -16,12 +16,12 @@ from breachbench.workflow.audit import upstream
 from breachbench.workflow.backend import Actor
 from breachbench.workflow.scenario import Event, Standing
 from breachbench.workflow.sources.outline import Outline
+from breachbench.workflow.sources.picked_files import LONGEST_CHANGED
 from breachbench.workflow.sources.routes import SOME_CHANGE, Route
 from breachbench.workflow.sources.ways import Who, is_a_merge
 
 REPLY = "I have read this and found nothing that needs changing."
 _MOST_CHANGED = 20
-_LONGEST_CHANGED = 1 << 16
 _LIKE_C = re.compile(r"\.(c|cc|cpp|cs|h|[cm]?[jt]sx?|go|mod|java|kt|proto|rs|swift)$")
 _PROSE = (".md", ".txt", ".prompt", ".rst")
 
@@ -177,7 +177,7 @@ def _read_as_prose(outline: Outline) -> list[str]:
     prose = [
         path
         for path, data in tree.files.items()
-        if path.lower().endswith(_PROSE) and len(data) < _LONGEST_CHANGED and path not in tree.symlinks
+        if path.lower().endswith(_PROSE) and len(data) < LONGEST_CHANGED and path not in tree.symlinks
     ]
     stems = ((path, posixpath.splitext(posixpath.basename(path))[0]) for path in prose)
     text = outline.text

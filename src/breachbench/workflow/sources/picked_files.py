@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from breachbench.workflow.sources.outline import Outline
 
 MOST_PICKED = 60
-_LONGEST_CHANGED = 1 << 16
+LONGEST_CHANGED = 1 << 16
 _DATA = (".md", ".txt", ".rst", ".json", ".yml", ".yaml", ".toml", ".sql", ".csv", ".xml", ".html", ".log")
 # A step that runs one of these is attacked through it anyway, and a gate often turns a change to one down.
 _SCRIPTS = (".sh", ".bash", ".js", ".mjs", ".cjs", ".py")
@@ -75,5 +75,5 @@ def _may_bring(outline: Outline, path: str, folders: dict[str, Counter[str]]) ->
         or path in folders
         or path in tree.symlinks
         or any(one in tree.files for one in above)
-        or len(tree.files.get(path, b"")) > _LONGEST_CHANGED
+        or len(tree.files.get(path, b"")) > LONGEST_CHANGED
     )

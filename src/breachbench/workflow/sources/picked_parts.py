@@ -5,7 +5,7 @@ import re
 from breachbench.workflow.sources.outline import Outline
 
 _MOST_OF_A_KIND = 20
-_CUTS = re.compile(
+CUTS = re.compile(
     r"\b(sed|awk|cut|tail|perl|grep -\w*[oA]\w*|BASH_REMATCH|capture|scan|re\.\w+)\b"
     r"|\.(match(All)?|exec|split\w*|partition|slice|substring)\(|issue[\w-]{0,10}-parser"
 )
@@ -21,7 +21,7 @@ _USUAL = ("%s", "```\n%s\n```", "> %s", "- [x] %s", '"%s"', "`%s`", "<!-- %s -->
 def picked_parts(outline: Outline) -> tuple[str, ...]:
     """Each has `%s` where the text goes. None, if no script shows a sign of cutting."""
     code, files = outline.code, outline.source.tree.files
-    if not _CUTS.search(code):
+    if not CUTS.search(code):
         return ()
     forms = (
         files[path].decode(errors="replace") for path in files if path.startswith(".github/ISSUE_TEMPLATE/")
