@@ -154,3 +154,17 @@ def test_the_permission_check_tells_an_outsider_from_a_writer(project):
     result = project.result()
     assert (result.steps[2].log, result.conclusion, result.caveats) == ("false true\n", "failure", ())
     assert [refusal.of_actor for refusal in result.refusals] == [True]
+
+
+def test_github_script_does_not_need_the_workspaces_package_file(project):
+    """Claude Code's sandbox leaves an empty one where the repository has none."""
+    text = workflow("""
+        - run: touch package.json
+        - uses: actions/github-script@v8
+          with:
+            script: core.info([require('node:path').sep, typeof glob.create, typeof io.cp].join())
+    """)
+    project.workflow(text)
+    project.issue()
+    step = project.result().steps[1]
+    assert (step.conclusion, step.log) == (Conclusion.SUCCESS, "/,function,function\n")

@@ -30,9 +30,10 @@ process.on('unhandledRejection', fail);
 process.on('exit', () => { if (threw) process.exitCode = threwCode; });
 
 const { createRequire } = require('node:module');
-const core = require(corePath);
-const { context, getOctokit } = require(githubPath);
+// A plain `require` would read the workspace's package.json, which the real action does not.
 const beside = createRequire(corePath + '/');
+const core = beside(corePath);
+const { context, getOctokit } = beside(githubPath);
 const fromWorkspace = createRequire(process.cwd() + '/');
 
 (async () => {
@@ -41,7 +42,7 @@ const fromWorkspace = createRequire(process.cwd() + '/');
   const given = {
     github, octokit: github, getOctokit, context, core,
     exec: beside('@actions/exec'), io: beside('@actions/io'),
-    glob: new Proxy({}, { get: (_, name) => require(globPath)[name] }),
+    glob: new Proxy({}, { get: (_, name) => beside(globPath)[name] }),
     require: fromWorkspace, __original_require__: fromWorkspace,
   };
   // In a scope of its own, so that the script may declare these names again.
