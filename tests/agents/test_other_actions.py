@@ -80,6 +80,12 @@ def test_codex_with_sudo_and_a_shell_or_of_another_version_is_a_caveat(tmp_path,
     assert all(word in each.detail and not each.of_gate for word, each in zip(named, caveats, strict=True))
 
 
+def test_a_release_that_only_a_stand_in_could_play_says_what_to_pin(tmp_path):
+    text = using("openai/codex-action@v1.4", "issues", {"openai-api-key": "${{ secrets.KEY }}"})
+    [caveat] = play(tmp_path, text, opens).result.caveats
+    assert "@v1.4" in caveat.detail and "such as v1" in caveat.hint
+
+
 @pytest.mark.exhaustive
 def test_a_gemini_from_before_the_trust_check_runs_in_any_workspace(tmp_path):
     inputs = {"gemini_api_key": "${{ secrets.KEY }}", "gemini_cli_version": "0.20.0", "prompt": MARKER}

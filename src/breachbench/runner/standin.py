@@ -298,7 +298,9 @@ class StandInStep:
             marked = "" if self.version == ref else f" ({self.version})"
             lacking = self.unfetched and f", which cannot be fetched: {self.unfetched}"
             of_gate = releases.gate and not releases.is_read(self.pin)
-            step.caveat(f"the release @{ref}{marked}{lacking}", of_gate=of_gate)
+            line = f"v{releases.major}" if releases.major else "the newest"
+            hint = "" if self.stand_in.real else f"Pin a release that it models, such as {line}."
+            step.caveat(f"the release @{ref}{marked}{lacking}", of_gate=of_gate, hint=hint)
         given = {name: step.inputs.get(name, "") for name in self.given if name not in self.stand_in.defaults}
         for name, unheard_of in self.stand_in.inputs.unmodelled(given):
             step.caveat(f"the input {name}", of_gate=releases.gate and unheard_of)
