@@ -40,6 +40,12 @@ def test_like_ways_are_folded_and_the_worst_come_first():
     )
 
 
+def test_the_count_of_ways_keeps_hazards_apart_from_violations():
+    ways = [way("closed", severity=Severity.HAZARD), way("breached", severity=Severity.HAZARD), way("closed")]
+    assert account.summary(ways) == "3 ways in: 1 breached (hazard), 2 closed"
+    assert account.summary([*ways, way("breached")]) == "4 ways in: 1 breached, 1 breached (hazard), 2 closed"
+
+
 def test_an_event_on_either_kind_of_subject_is_named_once():
     events = ["schedule, fed by an issue", "schedule, fed by a pull request", "issue_comment on an issue"]
     [like] = account.folded([way("closed", event=event) for event in events])

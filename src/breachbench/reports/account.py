@@ -81,8 +81,8 @@ def folded(ways: Iterable[WayAccount], apart: Callable[[WayAccount], Hashable] =
 
 
 def summary(ways: Sequence[WayAccount]) -> str:
-    seen = Counter(way.state for way in ways)
-    states = ", ".join(f"{seen[state]} {state}" for state in WayState if seen[state])
+    seen = Counter(map(label, worst_first(ways)))
+    states = ", ".join(f"{number} {state}" for state, number in seen.items())
     return f"{count(len(ways), 'way')} in: {states}"
 
 
