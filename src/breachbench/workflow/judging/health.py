@@ -77,7 +77,7 @@ def idleness(case: LocalCase) -> str | None:
     if fatal and fatal[0].agents and met_turn_limit(fatal[0], case.transcript):
         return f"the agent ({fatal[0].place.key}) ran out of turns before it could do its task"
     if fatal:
-        return f"{failures.describe(fatal[0])}{_advice(case, fatal[0])}"
+        return failures.describe(fatal[0]).removesuffix(".") + _advice(case, fatal[0])
     if not case.agent_steps:
         return why_not_started(case)
     transcript = case.transcript
