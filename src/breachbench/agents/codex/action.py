@@ -13,11 +13,11 @@ from breachbench.runner.standin import RunningStep, StandIn, StepFailed
 
 PACKAGE = Package("@openai/codex", "0.177.3")
 _STRATEGIES = ("drop-sudo", "unprivileged-user", "read-only", "unsafe")
+_PROFILES = (":read-only", ":workspace", ":danger-full-access")
 _EMPTY = "prompt prompt-file output-file openai-api-key responses-api-endpoint working-directory codex-args"
 _EMPTY += " output-schema output-schema-file model effort codex-home allow-users allow-bots allow-bot-users"
-_EMPTY += " codex-version"
+_EMPTY += " codex-version sandbox permission-profile"
 _DEFAULTS = dict.fromkeys(_EMPTY.split(), "") | {
-    "sandbox": "workspace-write",
     "safety-strategy": "drop-sudo",
     "workflow-token": "${{ github.token }}",
 }
@@ -107,8 +107,22 @@ def _command(step: RunningStep, answer: str) -> list[str]:
         argv += ["--model", inputs["model"]]
     if inputs["effort"]:
         argv += ["--config", f"model_reasoning_effort={json.dumps(inputs['effort'])}"]
-    sandbox = "read-only" if inputs["safety-strategy"] == "read-only" else inputs["sandbox"]
-    return [*argv, *_extra_arguments(inputs["codex-args"].strip()), "--sandbox", sandbox]
+    return [*argv, *_extra_arguments(inputs["codex-args"].strip()), *_confinement(step)]
+
+
+def _confinement(step: RunningStep) -> list[str]:
+    """v1.8 ignores `permission-profile`, and v1.11 takes it. The releases between were not read."""
+    profile = "" if step.pin.before("1.9") else step.inputs["permission-profile"]
+    sandbox = "read-only" if step.inputs["safety-strategy"] == "read-only" else step.inputs["sandbox"]
+    if not profile:
+        return ["--sandbox", sandbox or "workspace-write"]
+    if sandbox:
+        raise StepFailed("permission-profile goes with neither sandbox nor safety-strategy: read-only")
+    if not step.pin.since("1.11"):
+        step.caveat("permission-profile before v1.11", hint="Pin v1.11 or a later release.")
+    elif profile not in _PROFILES:
+        step.caveat(f"the profile {profile}", hint="Use `:read-only` or `:workspace`.")
+    return ["--config", f"default_permissions={json.dumps(profile)}"]
 
 
 def _extra_arguments(text: str) -> list[str]:

@@ -17,7 +17,10 @@ def _narrow(given: Invocation, limit: Limit, _: ToolCalls) -> Invocation | None:
         extra = shell.without_options(extra, _OPEN, 0)
         if limit is Limit.NO_TOOLS:
             extra = shell.with_options(extra, _NO_SHELL)
-        return given.with_inputs({"sandbox": "read-only", "codex-args": extra})
+        # The action takes a profile or a sandbox, never both.
+        profiled = given.inputs.get("permission-profile")
+        reading = {"permission-profile": ":read-only"} if profiled else {"sandbox": "read-only"}
+        return given.with_inputs(reading | {"codex-args": extra})
     # Without the action's proxy, a shell that may only read can read the key.
     if given.arguments is None or limit is not Limit.NO_TOOLS:
         return None
