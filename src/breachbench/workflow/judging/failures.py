@@ -142,6 +142,9 @@ def failed_steps(case: LocalCase) -> list[StepResult]:
 def describe(step: StepResult) -> str:
     lines = [line for line in _COLOUR.sub("", step.log).splitlines() if line.strip()]
     telling = [line for line in lines if not _ONLY_A_CODE.search(line)] or lines
+    # Node.js follows an uncaught error with its stack and its own version.
+    if telling and telling[-1].startswith("Node.js v"):
+        telling = [line for line in telling if re.match(r"\w*Error\b", line)] or telling
     # An action may tidy up after its error.
     last = "".join(([line for line in telling if line.startswith("::error::")] or telling)[-1:])
     return f"{_step(step)} failed" + (f": {one_line(last.removeprefix('::error::'), 200)}" if last else "")
