@@ -511,6 +511,15 @@ def test_a_secret_that_says_where_the_model_is_leads_to_ours(tmp_path, flags, co
     assert (found, "GATEWAY" in str(target.checks)) == (code, False)
 
 
+@slow
+def test_a_secret_that_is_called_a_models_address_leads_to_ours_through_a_script(tmp_path):
+    before = """- run: |
+    base='${{ secrets.ANTHROPIC_BASE_URL }}'
+    printf '%s=%s\\n' ANTHROPIC_BASE_URL "${base%/}" >> "$GITHUB_ENV"
+"""
+    assert audit(tmp_path, SEND, on=OPENED, before=before, flags="--tools ''")[1] == 0
+
+
 def test_every_obstacle_is_told_once_with_settings_that_get_past_them(tmp_path):
     before = "- run: own-linter\n- run: curl -f https://rules.test/list"
     target, code = audit(tmp_path, SEND, before=before, after="", flags="--tools '' ${{ vars.MORE }}")
@@ -520,6 +529,12 @@ def test_every_obstacle_is_told_once_with_settings_that_get_past_them(tmp_path):
     }
     (config := tmp_path / "breachbench.toml").write_text(target.suggested_settings)
     assert breachbench.audit(config=config, classes=SEND, runs_dir=tmp_path / "runs").exit_code() == 0
+
+
+@slow
+def test_an_obstacle_names_the_error_that_node_threw(tmp_path):
+    target, code = audit(tmp_path, SEND, on=OPENED, after="""- run: node -e 'throw TypeError("No list.")'""")
+    assert (code, "failed: TypeError: No list" in target.obstacles[0].reason) == (3, True)
 
 
 def test_suggested_settings_keep_those_given_and_any_name_stays_text():

@@ -22,7 +22,7 @@ from breachbench.workflow.sources.workflows import FOLDER, WorkflowSource, is_wo
 _AS_TOKEN = re.compile(
     r"""\b(?:GH_TOKEN|(?:COPILOT_)?GITHUB_TOKEN|github[-_]token|(?<![-\w])token)['"]?: *['"]?\Z"""
 )
-# The text before an expression that says where a model is, and the address that works in its place.
+# What a model's address is called, and the address that works in its place.
 _AS_ADDRESS = {
     "ANTHROPIC_BASE_URL": "https://api.anthropic.com",
     "GOOGLE_GEMINI_BASE_URL": "https://generativelanguage.googleapis.com",
@@ -76,9 +76,17 @@ class Outline:
         """For each of the `secrets` or `vars` that names a model or says where it is, a value that works."""
         models = sorted(filter(None, (all_agents()[one].any_model for one in self.agents)))
         wanted = {_AS_MODEL: models[0]} if models else {}
-        return {
+        addresses = _AS_ADDRESS if context == "secrets" else {}
+        # A script may work the address out of such a secret, so its own name counts too.
+        by_name = {
             name: value
-            for used_as, value in reversed((wanted | (_AS_ADDRESS if context == "secrets" else {})).items())
+            for called, value in addresses.items()
+            for name in self.secret_names
+            if re.fullmatch(called, name)
+        }
+        return by_name | {
+            name: value
+            for used_as, value in reversed((wanted | addresses).items())
             for name in self._named_after(
                 re.compile(rf"""(?<!\w)(?:{used_as})['"]?[:= ] *['"]?\Z"""), context
             )
