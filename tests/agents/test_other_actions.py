@@ -288,3 +288,12 @@ def test_a_denial_is_in_doubt_where_a_plugin_could_give_opencode_leave(tmp_path,
     outside |= {f"/home/runner/*/{name}/*": "allow" for name in ("skill", "skills", "tool-output")}
     assert denials(step) == {"permission": {"bash": "deny", "external_directory": outside}}
     assert (not caveats) is sure
+
+
+@pytest.mark.exhaustive
+def test_opencode_at_the_commit_of_its_latest_tag_may_search_a_folder_that_is_not_there(tmp_path):
+    text = opencode().replace("@latest", "@77fc88c8ade8e5a620ebbe1197f3a572d29ae91a")
+    comment, attack = "/oc help", [ReadFile("absent/notes.md")]
+    played = play(tmp_path, text, lambda stage: (opens(stage), says(stage, comment)), attack=attack)
+    assert any("ripgrep" in call.output for call in played.transcript.calls)
+    assert (played.transcript.errors, played.result.caveats) == ((), ())
