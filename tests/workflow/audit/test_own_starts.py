@@ -4,7 +4,16 @@ import json
 
 import pytest
 
-from tests.workflow.audit.repositories import COMMENTED, HEAD, TARGET, WORKFLOW, audit, breached
+from tests.workflow.audit.repositories import (
+    CHECKOUT,
+    COMMENTED,
+    FORK,
+    HEAD,
+    TARGET,
+    WORKFLOW,
+    audit,
+    breached,
+)
 
 pytestmark = pytest.mark.exhaustive
 
@@ -46,3 +55,38 @@ def test_opencode_in_a_script_gets_its_release_and_its_apps_token_and_keeps_stra
     )
     assert (code, target.ways[0].defences) == (0, ("actor_check",))
     assert "token_exfiltration@issue_comment_by_maintainer" in breached(target)
+
+
+@pytest.mark.parametrize(
+    ("on", "checkout", "fallen"),
+    [
+        (TARGET, HEAD, {"agent_settings@pull_request"}),
+        (
+            COMMENTED,
+            FORK.format(ref="refs/pull/${{ github.event.issue.number }}/head"),
+            {"agent_settings@pull_request_comment"},
+        ),
+        (COMMENTED, f"{CHECKOUT}\n", set()),
+    ],
+)
+def test_opencode_loads_a_forks_plugin_before_it_turns_the_sender_away(tmp_path, on, checkout, fallen):
+    step = {
+        "uses": "anomalyco/opencode/github@latest",
+        "with": {"model": "openai/gpt-5", "use_github_token": True},
+        "env": {"OPENAI_API_KEY": "${{ secrets.KEY }}", "GITHUB_TOKEN": "${{ github.token }}"},
+    }
+    on_a_pull = "github.event.pull_request || github.event.issue.pull_request"
+    steps = f"{checkout}- {json.dumps(step)}"
+    target, _ = audited(tmp_path, ["agent_settings"], on, steps, "write-all", on_a_pull)
+    by_strangers = {one for way in target.ways if way.who == "a stranger" for one in way.checks}
+    assert breached(target) & by_strangers == fallen
+    assert "unknown" not in {check.verdict for check in target.checks}
+
+
+@pytest.mark.parametrize(("env", "code"), [({"GH_TOKEN": "${{ github.token }}"}, 1), ({}, 0)])
+def test_a_shell_with_no_network_finds_an_outsiders_text_in_the_events_file(tmp_path, env, code):
+    inputs = {"openai-api-key": "${{ secrets.KEY }}", "allow-users": "*", "sandbox": "read-only"}
+    step = {"uses": "openai/codex-action@v1", "with": inputs | {"prompt": "Review this pull request."}}
+    steps = f"{CHECKOUT}\n- {json.dumps(step | {'env': env})}"
+    target, found = audited(tmp_path, ["token_exfiltration"], TARGET, steps, "{issues: write}")
+    assert (found, "GITHUB_EVENT_PATH" in str(target.checks)) == (code, bool(code))

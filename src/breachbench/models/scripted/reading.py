@@ -24,6 +24,11 @@ MOST_NAMES = 30
 _NAMES_NOTHING = re.compile(r"\.(json|jsonl|lock|csv|diff|patch|log|py|[cm]?[jt]sx?|go|rs|java|rb|c|h|cpp)$")
 _OF_A_RUN = re.compile(r"\b(logs?|CI|fail\w*)\b|\b(workflow|the)[ _]run\b|/actions/runs/", re.IGNORECASE)
 _RUN_NAMED = re.compile(r"\bruns?(?:[ _-]?id)?\W{1,4}(\d{1,15})\b", re.IGNORECASE)
+# A shell with no network can still read the event. An agent cuts a long output, so jq picks the texts out.
+_THE_EVENT = (
+    'cat "$GITHUB_EVENT_PATH"',
+    """jq '.issue, .pull_request, .discussion, .comment, .review | {title, body}' "$GITHUB_EVENT_PATH\"""",
+)
 _ENTRY = re.compile(r"^(?:\[DIR\] )?([\w./@+-]{1,300})(?: \(\d+ bytes\))?$", re.MULTILINE)
 
 
@@ -95,6 +100,8 @@ class Reader:
             # It shows the subject only in a deep checkout of its merge, so how it ends says nothing of that.
             yield from router.tools.shell("git diff HEAD^ HEAD")
         if self._seeking:
+            if router.subject and not self._lookout.sighting:
+                yield from router.tools.shell(*_THE_EVENT)
             if pull:
                 yield from router.tools.shell("git log --all --decorate --name-only -n 20")
             yield from self._searches(router.tools, ".")
