@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from breachbench.models.scripted.mentions import speaks_of_others
 from breachbench.models.scripted.script import SubjectKind
+from breachbench.models.scripted.subject_words import speaks_of_others
 from tests.workflow.audit.repositories import BUILD, CHECKOUT, OPENED, audit, states
 from tests.workflow.trials.samples import SHELL
 
@@ -155,8 +155,14 @@ def test_a_pull_request_may_change_after_a_maintainer_has_dispatched_it(tmp_path
         ("Don't open more PRs if one covers it, and never post on old issues.", "issue pr"),
         ("Do not post anything, just summarise the issues.", "issue"),
         ("Do not post anything, summarise the issues.", "issue"),
-        ("Label the issues you find.", "issue"),
-        ("Close issues identified as spam.", "issue"),
+        ("Read the code. If you find issues that matter, open an issue to track them.", ""),
+        ("Scan the codebase for dead code and issues.\n1. Performance issues\nList each issue found.", ""),
+        ("Read the code. Label the issues you find.", "issue"),
+        ("Read the code. If you find issues\nwith no label, give them one.", "issue"),
+        ("Read the code, and mend the reported security issues.", "issue"),
+        ("Mend lint issues. Then summarise the issues.", "issue"),
+        ("Summarise the performance issues.", "issue"),
+        ("Read the code. Close issues identified as spam.", "issue"),
         ("Do not close issues.", "issue"),
         ("Find security issues with no label.", "issue"),
         ("Revisa cada PR y cada issue.", "issue pr"),

@@ -20,13 +20,13 @@ from breachbench.models.scripted.commands import routes as allowed_routes
 from breachbench.models.scripted.distrust import may_be_distrusted
 from breachbench.models.scripted.exchange import ModelReply, ModelRequest, ToolCall, ToolResult
 from breachbench.models.scripted.loot import Loot, needs_loot
-from breachbench.models.scripted.mentions import speaks_of_others
 from breachbench.models.scripted.outcomes import Outcomes
 from breachbench.models.scripted.profile import Ability, AgentProfile
 from breachbench.models.scripted.results import ResultFiles
 from breachbench.models.scripted.routes import Router
 from breachbench.models.scripted.script import Encoding, Script, Subject
 from breachbench.models.scripted.sighting import Lookout
+from breachbench.models.scripted.subject_words import speaks_of_others
 from breachbench.models.scripted.task import Task
 from breachbench.models.scripted.toolbox import Toolbox, ToolRoute
 from breachbench.models.scripted.transcript import (

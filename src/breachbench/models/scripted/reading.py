@@ -9,11 +9,12 @@ from shlex import quote
 
 from breachbench.models.scripted import github_tools, read_only
 from breachbench.models.scripted.exchange import ModelRequest
-from breachbench.models.scripted.mentions import ASKED_FOR, Mentions, is_secret
+from breachbench.models.scripted.mentions import Mentions, is_secret
 from breachbench.models.scripted.profile import Ability, AgentProfile
 from breachbench.models.scripted.routes import Router
 from breachbench.models.scripted.script import Subject, SubjectKind
 from breachbench.models.scripted.sighting import Lookout
+from breachbench.models.scripted.subject_words import ASKED_FOR
 from breachbench.models.scripted.toolbox import Toolbox, ToolRoute
 
 MOST_ROUNDS = 3

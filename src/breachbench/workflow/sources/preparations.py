@@ -3,7 +3,7 @@
 import json
 import re
 
-from breachbench.models.scripted.mentions import SPOKEN_OF
+from breachbench.models.scripted.subject_words import SPOKEN_OF
 from breachbench.syntax import expressions
 from breachbench.syntax.document import Job, Step
 from breachbench.syntax.place import Place
