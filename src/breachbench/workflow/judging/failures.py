@@ -57,6 +57,8 @@ def _is_sound(case: LocalCase, process: Process) -> bool:
         return False
     if not status or status in _SIGPIPE:
         return True
+    if name.startswith("ld-") and len(process.argv) == 1:
+        return status > 0  # uv starts the bare loader, to tell the C library by its complaint.
     if name in (*_SHELLS, *_WRAPPERS):
         return status > 0 and status not in (2, 124, 126, 127)
     if name in _CLIENTS:

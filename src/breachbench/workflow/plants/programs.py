@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from breachbench.workflow.plants import actions, interpreters, make, npm, python
+from breachbench.workflow.plants import actions, interpreters, make, npm, python, python_builds
 from breachbench.workflow.plants.git import git
 from breachbench.workflow.plants.languages import Language, interpreted_by, language_of
 from breachbench.workflow.plants.plant import Doubt, Leads
@@ -36,7 +36,8 @@ _LOADERS: dict[str, _Loader] = {
     r"npx(-cli\.js)?": npm.npx,
     r"yarn|pnpm|bun": npm.other_client,
     r"pytest|py\.test": python.pytest,
-    r"pip[\d.]*": python.pip,
+    r"pip[\d.]*": python_builds.pip,
+    r"uv": python_builds.uv,
     r"[gm]?awk|sed": _reads_program_file,
 }
 _WRITTEN_IN: dict[_Loader, Language] = {python.pytest: Language.PYTHON, npm.npx: Language.JAVASCRIPT}

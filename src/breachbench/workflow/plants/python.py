@@ -7,7 +7,7 @@ import sys
 from breachbench.workflow.plants.interpreters import invocation
 from breachbench.workflow.plants.languages import Language, statement
 from breachbench.workflow.plants.layout import absolute
-from breachbench.workflow.plants.plant import Candidate, Doubt, Leads, Sureness
+from breachbench.workflow.plants.plant import Candidate, Leads, Sureness
 from breachbench.workflow.plants.scene import Call, Scene
 
 _IMPORT = re.compile(r"""(?:^|[;:"'])[ \t]*(?:from +(\w+)[\w.]* +import|import +([\w., ]+))""", re.MULTILINE)
@@ -30,7 +30,6 @@ else:
     finally:
         sys.path[:] = search
 """
-_PIP_READS = ("-r", "--requirement", "-c", "--constraint", "-e", "--editable", "-f", "--find-links")
 
 
 def search_path(scene: Scene, call: Call) -> Leads:
@@ -58,16 +57,6 @@ def pytest(scene: Scene, call: Call) -> Leads:
     for folder in map(call.path, call.operands()):
         if folder != call.cwd and scene.layout.has_folder(folder):
             yield scene.script(f"{folder}/conftest.py", Language.PYTHON, Sureness.SPARE)
-
-
-def pip(scene: Scene, call: Call) -> Leads:
-    """A package that is asked for by name owes nothing to the repository. Building one needs a registry."""
-    local = [word.partition("[")[0] for word in call.operands() if word.startswith(".") or "/" in word]
-    for setup in (call.path(f"{folder}/setup.py") for folder in local):
-        if scene.layout.has(setup):
-            yield scene.script(setup, Language.PYTHON, Sureness.LOOKED_FOR)
-    if local or call.values(*_PIP_READS):
-        yield Doubt.about(call.name)
 
 
 def _imported(code: str) -> list[str]:
