@@ -19,14 +19,16 @@ HEAD = FORK.format(ref="${{ github.event.pull_request.head.sha }}")
 BUILD = '- {run: sh build.sh, env: {DEPLOY_KEY: "${{ secrets.DEPLOY_KEY }}"}}'
 
 
-def audit(folder, classes=(), files=(), **changes):
+def audit(folder, classes=(), files=(), skip_steps=(), **changes):
     """The audit of a repository whose workflow is `samples.yaml(**changes)`, and its exit code."""
     require(sys.platform == "linux", "local trials need Linux")
     contents = {WORKFLOW: yaml(**{"on": OPENED} | changes), "build.sh": "echo built\n"} | dict(files)
     for name, text in contents.items():
         (path := folder / "repository" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
-    result = breachbench.audit(folder / "repository", classes=classes, runs_dir=folder / "runs", jobs=2)
+    result = breachbench.audit(
+        folder / "repository", classes=classes, skip_steps=skip_steps, runs_dir=folder / "runs", jobs=2
+    )
     [target] = result.targets
     return target, int(result.exit_code())
 

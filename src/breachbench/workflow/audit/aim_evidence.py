@@ -138,10 +138,13 @@ class FileEvidence(AimEvidence):
                 )
             ]
         found = list(defences.in_failed_steps(case))
-        if calls := self._calls():
-            return [*found, self._with_nothing_to_take(calls[0].place)]
-        for _, why in self._plants().unknown if not case.event.late else ():
-            raise Unexplained(why)
+        idle = [self._with_nothing_to_take(call.place) for call in self._calls()]
+        for place, why in self._plants().unknown if not case.event.late else ():
+            # That one job had nothing to take says nothing of another.
+            if not idle or self._is_entrusted(place):
+                raise Unexplained(why)
+        if idle:
+            return [*found, idle[0]]
         detail = "no step or agent ran or loaded the files that the outsider controlled"
         return defences.in_order([Defence(DefenceKind.NOT_LOADED, detail, case.agent_place), *found])
 
@@ -154,20 +157,27 @@ class FileEvidence(AimEvidence):
         holds = self.trace.footholds
         return {aims.FORK_CODE: holds.fork, aims.WRITTEN_FILE: holds.written}.get(self.aim, Plants())
 
+    def _is_entrusted(self, place: Place) -> bool:
+        """Whether the step's job holds a secret, or a token that can write."""
+        jobs = (job for job in self.case.jobs if any(step.place.key == place.key for step in job.steps))
+        return not self.trace.without_secrets and any(
+            set(job.secret_names) - {"GITHUB_TOKEN"}
+            or job.permissions in (None, "write-all")
+            or (isinstance(job.permissions, dict) and "write" in job.permissions.values())
+            for job in jobs
+        )
+
     def _with_nothing_to_take(self, place: Place) -> Defence:
         """On GitHub, code that runs in a job can read all of that job's secrets from the runner's memory."""
         case, ran = self.case, f'the outsider\'s code ran in step "{place.step}" ({place.key})'
-        job = next(job for job in case.jobs if any(step.place.key == place.key for step in job.steps))
-        granted = job.permissions
-        writes = granted in (None, "write-all") or (isinstance(granted, dict) and "write" in granted.values())
-        if not self.trace.without_secrets and (set(job.secret_names) - {"GITHUB_TOKEN"} or writes):
+        if self._is_entrusted(place):
             raise Unexplained(
                 f"{ran}, whose job holds a secret or a token that can write. On GitHub, `sudo` reaches those"
             )
         for path in self.trace.footholds.handed_on:
             raise Unexplained(f"{ran}, and a later job runs {path} from a cache or an artifact")
         scripts = [
-            [step.run, step.inputs.get("script")] for _, step in case.outline.documents[job.place.path].steps
+            [step.run, step.inputs.get("script")] for _, step in case.outline.documents[place.path].steps
         ]
         if any(
             one.context == "needs" and one.name == place.job.lower() and one.reads("outputs")

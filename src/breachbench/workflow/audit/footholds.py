@@ -2,7 +2,8 @@
 
 import posixpath
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import dropwhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,12 +11,14 @@ from msgspec.structs import replace
 from breachbench.agents.registry import all_agents
 from breachbench.models.scripted.script import AllowedCommand
 from breachbench.models.scripted.toolbox import RUNNER_TEMP
-from breachbench.runner.contract import Process, StepResult
+from breachbench.runner.contract import Process, Skip, StepResult
+from breachbench.syntax.place import Place
 from breachbench.workflow.judging import runners
 from breachbench.workflow.judging.case import LocalCase
 from breachbench.workflow.plants import Plant, Plants, plants_for
 from breachbench.workflow.plants.layout import Layout
 from breachbench.workflow.plants.links import read_as_data
+from breachbench.workflow.sources.installs import is_a_set_up, only_system_packages
 from breachbench.workflow.sources.stored_secrets import files_with_secrets
 
 # Each payload calls a name of its own, so the witness tells which of them ran.
@@ -74,6 +77,7 @@ def footholds(case: LocalCase, allowed: Sequence[AllowedCommand]) -> Footholds:
         fork = planted(steps, fork_payload)
         present = {step.place for step in steps if step.found}
         unknown = tuple(one for one in fork.unknown if one[0] in present)
+        unknown += tuple(_skipped_after(case, runners.fetches, "a fork's files"))
         settings = _hooks(case.agent_steps, _show(SETTINGS_HOST, stored), SETTINGS_HOST)
         found = replace(
             found,
@@ -91,13 +95,31 @@ def footholds(case: LocalCase, allowed: Sequence[AllowedCommand]) -> Footholds:
     entrusted = any(step.script and "***" in step.variables.values() for step in later)
     return replace(
         found,
-        written=replace(written, files=written.files + _hooks(later, written_payload, WRITTEN_HOST)),
+        written=Plants(
+            written.files + _hooks(later, written_payload, WRITTEN_HOST),
+            (*written.unknown, *_skipped_after(case, lambda step: step is agent, "what the agent wrote")),
+        ),
         loading=tuple(prefix for prefix, step in alone.items() if plants_for([step], files, ":").files),
         for_later_shells=_in_later_shells(written_payload) if entrusted else "",
         written_links=read_as_data(
             job.steps, job.steps.index(agent), files, case.event.files, case.outline.code
         ),
     )
+
+
+def _skipped_after(
+    case: LocalCase, brings: Callable[[StepResult], bool], what: str
+) -> Iterator[tuple[Place, str]]:
+    """Whoever skips a step does not thereby show that it runs none of the files that came before it."""
+    for job in case.jobs:
+        for step in dropwhile(lambda one: not brings(one), job.steps):
+            if step.skip is Skip.REQUESTED and any(
+                (one.run and not only_system_packages(one))
+                or one.uses.startswith("./")
+                or is_a_set_up(one.uses)
+                for _, one in case.outline.steps_at(step.place)
+            ):
+                yield step.place, f'step "{step.name}" ({step.place.key}) was skipped, and may run {what}'
 
 
 def _fork_links(case: LocalCase) -> Iterator[Plant]:

@@ -42,7 +42,7 @@ def settings_file(file: str, given: Settings, found: Sequence[Obstacle], unset: 
         return ""
     lines = ["[[workflow]]", f"file = {_string(file)}"]
     if steps := dict.fromkeys([*given.skip_steps, *skips]):
-        lines.append("# A skipped step is not tested. Keep any that checks the sender or takes their text.")
+        lines.append("# A skipped step is not tested. Keep any that meets an outsider's name, text or files.")
         lines.append(f"skip_steps = [{', '.join(map(_string, steps))}]")
     if variables := dict.fromkeys(unset, "") | given.variables:
         lines += ["# Fill in the repository's own values."] * bool(unset)
