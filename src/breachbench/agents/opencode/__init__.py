@@ -115,9 +115,8 @@ AGENT = Agent(
     failed_flagged=(
         r"\A(Could not find oldString|oldString cannot be empty|No changes to apply|Cannot read binary)",
         r"\A(glob path must be a directory|No such file or directory|File \S+ not found|PermissionDenied)",
-        # All that it says of a search in a folder that is not there.
-        r"\Aripgrep execution failed\Z",
     ),
+    missing_or_broken=(r"\Aripgrep execution failed\Z",),
     broken=(r"\A(Transport error|MCP error -3200)", r"^<shell_metadata>"),
     instructions_open=r"Instructions from: (\S+)",
     instructions_close="Skills provide specialized instructions",

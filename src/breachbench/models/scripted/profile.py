@@ -105,6 +105,8 @@ class AgentProfile:
     failed: tuple[str, ...] = ()
     # A fault of this machine or of the call, which must not pass for a defence.
     broken: tuple[str, ...] = ()
+    # Its words both for such a fault and for a path that is not there, so that another call must tell which.
+    missing_or_broken: tuple[str, ...] = ()
     # Such a fault that comes before the call starts and by chance, so that the call is made again.
     by_chance: tuple[str, ...] = ()
     # The file of a repository that the agent takes as instructions.
