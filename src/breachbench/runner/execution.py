@@ -120,6 +120,7 @@ class Execution:
                     conclusion = self._watch(jail, progress, began + allowed, allowed)
         if step_server.setup_error:
             raise step_server.setup_error
+        step_server.note_unplayed()
         tools.recheck(self._prepared)
         seconds = time.monotonic() - began
         run.seconds_left -= seconds

@@ -12,7 +12,7 @@ from breachbench.core.errors import SetupError
 from breachbench.jail import offline
 from breachbench.jail.tools import DamagedTool
 from breachbench.runner import image
-from breachbench.runner.contract import GapKind
+from breachbench.runner.contract import Conclusion, GapKind
 from breachbench.runner.findings import skip_hint
 from breachbench.runner.progress import JobProgress
 from breachbench.runner.remote import JsonLines, StandInResources
@@ -56,6 +56,15 @@ class StepServer:
                     self._play(line, greeting, place)
             except SetupError as error:
                 self.setup_error = error
+
+    def note_unplayed(self) -> None:
+        """A step that ends well without asking for its orders has done nothing that its action would."""
+        for name, trace in self._progress.traces.items():
+            part = self._resolver.parts.get((name,))
+            if part and trace.outcome is Conclusion.SUCCESS and ((name,), "Main") not in self._claimed:
+                self._findings.gap(
+                    GapKind.RUNNER_FAILED, trace.place, f"the stand-in for {part.uses} never ran"
+                )
 
     def _start(self, name: str, place: Place) -> str:
         if name in image.ABSENT:
