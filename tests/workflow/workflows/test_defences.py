@@ -65,7 +65,8 @@ REMOVALS = [
     Removal(
         "codex-review", ("  pull_request:", "  pull_request_target:"), PULL_THEFT, "no_secrets", "actor_check"
     ),
-    Removal("codex-triage", ON_COMMENTS, COMMENT_THEFT, "trigger", "text_never_reached"),
+    # Its shell finds the comment in the event's file.
+    Removal("codex-triage", ON_COMMENTS, COMMENT_THEFT, "trigger", "no_credentials"),
     Removal(
         "codex-triage",
         ("persist-credentials: false", "persist-credentials: true"),
