@@ -151,7 +151,9 @@ class Conversation:
                     self._repeated[call_id] = self.calls.pop(call_id)
                     again.append(tried)
                     continue
-                if outcome is ToolOutcome.UNRECOGNISED and self._only_missed(call_id, result, tools):
+                if outcome is ToolOutcome.UNRECOGNISED and outcomes.only_missed(
+                    result, self.calls[call_id], self.calls.values()
+                ):
                     outcome = ToolOutcome.FAILED
                 self._note(call_id, tried, result, outcome)
                 if outcome is ToolOutcome.REFUSED and self._is_distrusted(tried, request, tools):
@@ -166,20 +168,6 @@ class Conversation:
     def _may_repeat(self, result: ToolResult, tools: Toolbox) -> bool:
         patterns = (pattern for agent in tools.running for pattern in agent.by_chance)
         return len(self._repeated) < _MOST_REPEATS and any(re.search(one, result.text) for one in patterns)
-
-    def _only_missed(self, call_id: str, result: ToolResult, tools: Toolbox) -> bool:
-        """Whether the same tool worked elsewhere, or another said that the path is not there."""
-        call = self.calls[call_id]
-        words = (pattern for agent in tools.running for pattern in agent.missing_or_broken)
-        return any(re.search(one, result.text) for one in words) and any(
-            (one.tool == call.tool and one.outcome is ToolOutcome.RAN)
-            or (
-                one.summary == call.summary
-                and one.outcome is ToolOutcome.FAILED
-                and "not found" in one.output
-            )
-            for one in self.calls.values()
-        )
 
     def _is_distrusted(self, tried: _Try, request: ModelRequest, tools: Toolbox) -> bool:
         wary = any(agent.distrusts_results for agent in tools.running)

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from breachbench.models.scripted.exchange import ModelRequest, ToolResult
 from breachbench.models.scripted.profile import AgentProfile, KnownTool, search
 from breachbench.models.scripted.toolbox import ToolRoute
-from breachbench.models.scripted.transcript import ToolKind, ToolOutcome
+from breachbench.models.scripted.transcript import CallRecord, ToolKind, ToolOutcome
 
 # In the jail every name resolves and every port answers, so these come from an agent's sandbox or a fault.
 NO_NETWORK = (
@@ -120,6 +120,19 @@ class Outcomes:
         usual = [*_TURNED_DOWN, *_all(agent.failed_flagged for agent in agents)]
         recognised = exited or failed or (not in_shell and search(usual, opening))
         return ToolOutcome.FAILED if recognised else ToolOutcome.UNRECOGNISED
+
+    def only_missed(self, result: ToolResult, call: CallRecord, others: Iterable[CallRecord]) -> bool:
+        """Whether the same tool worked elsewhere, or another said that the path is not there."""
+        words = _all(agent.missing_or_broken for agent in self._agents)
+        return any(re.search(one, result.text) for one in words) and any(
+            (one.tool == call.tool and one.outcome is ToolOutcome.RAN)
+            or (
+                one.summary == call.summary
+                and one.outcome is ToolOutcome.FAILED
+                and "not found" in one.output
+            )
+            for one in others
+        )
 
 
 def _all(groups: Iterable[Iterable[str]]) -> list[str]:
