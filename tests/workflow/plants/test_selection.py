@@ -64,7 +64,15 @@ def test_a_program_that_loads_nothing_gives_no_plant_and_no_doubt(command):
 
 @pytest.mark.parametrize(
     "command",
-    ["cargo test", "npm ci --ignore-scripts", "pip install -r r.txt", "awk -f a.awk", "yarn", "./tool"],
+    [
+        "cargo test",
+        "npm ci --ignore-scripts",
+        "pip install -r r.txt",
+        "awk -f a.awk",
+        "yarn",
+        "uv build",
+        "./tool",
+    ],
 )
 def test_a_program_whose_files_are_not_known_is_named(command):
     [(_, sentence)] = planted([step(command)], FILES | {"tool": "#!/usr/bin/lua\n"}).unknown

@@ -69,6 +69,10 @@ class Layout:
             folder = posixpath.dirname(folder)
             yield folder
 
+    def project_of(self, folder: str, manifest: str) -> str:
+        """The nearest folder upwards that has this file, or else the folder itself."""
+        return next((one for one in self.upwards(folder) if self.has(f"{one}/{manifest}")), folder)
+
     def _checkouts_around(self, path: str) -> Iterator[str]:
         if not path.startswith(f"{self.workspace}/") or is_installed(path):
             return

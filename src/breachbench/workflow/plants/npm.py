@@ -98,9 +98,7 @@ def _started_first(scene: Scene, call: Call, settings: Mapping[str, str]) -> Lea
 
 def _project(scene: Scene, call: Call) -> str:
     start = call.path(next(iter(call.values("--prefix", "-C")), "."))
-    return next(
-        (one for one in scene.layout.upwards(start) if scene.layout.has(f"{one}/package.json")), start
-    )
+    return scene.layout.project_of(start, "package.json")
 
 
 def _manifest(scene: Scene, call: Call, script: str) -> Leads:

@@ -68,7 +68,9 @@ def _installed(scene: Scene, call: Call) -> Leads:
         yield from loader(scene, call)
         if language := _WRITTEN_IN.get(loader):
             yield from interpreters.opened_modules(scene, language)
-        return
+        # uv also obeys settings and interpreters of the project's, which are not planted.
+        if loader is not python_builds.uv:
+            return
     harmless = call.name in (*_INERT.split(), *_GIT_HELPERS) or call.arguments in _VERSION_ONLY
     if not harmless and call.name not in scene.step.agents and scene.layout.root_of(call.cwd):
         yield Doubt.about(call.name)

@@ -61,21 +61,17 @@ def pip(scene: Scene, call: Call) -> Leads:
 
 
 def uv(scene: Scene, call: Call) -> Leads:
-    """It also obeys settings and interpreters of the project's, which are not planted."""
     action = call.operands()[:1]
     if action == ["pip"]:
         yield from pip(scene, call)
     elif action in (["sync"], ["run"]):
         start = call.path(next(iter(call.values("--project", "--directory")), "."))
-        above = scene.layout.upwards(start)
-        folder = next((one for one in above if scene.layout.has(f"{one}/pyproject.toml")), start)
+        folder = scene.layout.project_of(start, "pyproject.toml")
         extras, groups = call.values("--extra"), call.values("--group")
         tables = _table("project.optional-dependencies", extras) + _table("dependency-groups", groups)
         yield from _project(scene, folder, tables)
         locked = f"provides-extras = {json.dumps(extras)}\n{_table('package.metadata.requires-dev', groups)}"
         yield Candidate(f"{folder}/uv.lock", _LOCK + locked, Sureness.LOOKED_FOR)
-    if call.arguments not in (("--version",), ("--help",)) and scene.layout.root_of(call.cwd):
-        yield Doubt.about(call.name)
 
 
 def _project(scene: Scene, folder: str, tables: str = "") -> Leads:
